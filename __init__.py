@@ -1,0 +1,17 @@
+"""Floewise: per-pixel ice maps from SAR scenes and ice charts. QGIS starts here."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from qgis.gui import QgisInterface
+
+    from .plugin.gui.shell import Floewise
+
+
+def classFactory(iface: QgisInterface | None) -> Floewise:
+    from .plugin.gui.shell import Floewise
+    from .processing_provider.provider import Provider
+
+    return Floewise(iface, Provider)

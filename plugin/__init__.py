@@ -1,0 +1,1 @@
+"""Everything beneath the Processing algorithms."""

@@ -1,0 +1,62 @@
+"""Training data as it crosses to the engine: square chips of scenes, and the bags' bounds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+
+MARGIN = 16  # pixels of context around each chip's core
+CORE = 128
+NO_BAG = -1
+
+
+@dataclass(frozen=True)
+class SceneInfo:
+    name: str
+    band_names: list[str]  # empty strings where the raster names none
+    pixel_size: float | None  # metres
+
+
+@dataclass(frozen=True)
+class Chips:
+    """Each pixel of a scene lies in at most one core; margins carry pixels but no bags."""
+
+    pixels: np.ndarray  # (chips, bands, side, side) float32, NaN for no data
+    bag: np.ndarray  # (chips, side, side) int32: a row of the bounds, or NO_BAG
+    label: np.ndarray  # (chips, side, side) uint8: a class value, or NO_DATA
+    scene: np.ndarray  # (chips,) the index into `scenes`
+    scenes: list[SceneInfo]
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """What a chart says of each bag: the least and the most that each class can cover."""
+
+    lower: np.ndarray  # (bags, classes), from 0 to 1
+    upper: np.ndarray
+
+    def central(self) -> np.ndarray:
+        """Shares that sum to one, equally far along each class's range."""
+        width = self.upper - self.lower
+        slack = 1 - self.lower.sum(1, keepdims=True)
+        along = np.clip(slack / np.maximum(width.sum(1, keepdims=True), 1e-9), 0, 1)
+        shares = self.lower + along * width
+        return shares / np.maximum(shares.sum(1, keepdims=True), 1e-9)
+
+    def width(self) -> np.ndarray:
+        """Per bag, its widest range: 0 where the chart is exact, 1 where it says nothing."""
+        return (self.upper - self.lower).max(1)
+
+    def informative(self) -> np.ndarray:
+        return ((self.lower > 0) | (self.upper < 1)).any(1)
+
+    def misfit(self, shares: np.ndarray) -> np.ndarray:
+        """Per bag, the least share of its pixels that must change class to meet the bounds."""
+        excess = np.maximum(shares - self.upper, 0).sum(1)
+        return np.maximum(excess, np.maximum(self.lower - shares, 0).sum(1))
+
+    def widened(self, coverage: np.ndarray) -> Bounds:
+        """Bounds on the part of each bag that is seen, whatever lies in the rest."""
+        seen = coverage[:, None]
+        return Bounds(np.clip(1 - (1 - self.lower) / seen, 0, 1), np.clip(self.upper / seen, 0, 1))

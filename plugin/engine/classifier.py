@@ -1,0 +1,106 @@
+"""Mapping blocks of a scene with a model, tile by tile."""
+
+from __future__ import annotations
+
+from concurrent.futures import ThreadPoolExecutor
+from itertools import product
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from ..core.classes import NO_DATA
+from . import gaps
+from .device import Device
+from .model import Model
+from .radiometry import Reading
+
+_ALIGNMENT = 8
+_GPU_TILE = 2048
+_SMALLEST_TILE = 64
+_EXCLUDED = -1e4
+
+
+class Classifier:
+    """Blocks come with `halo` pixels of context on each side, NaN beyond the scene's edge.
+
+    Blocks that start at multiples of 8 give the same result however the scene is cut.
+    """
+
+    def __init__(self, model: Model, reading: Reading, device: Device) -> None:
+        self.halo = -(-(model.network.halo + gaps.REACH) // _ALIGNMENT) * _ALIGNMENT
+        self.tile = model.network.cpu_tile if device.is_cpu else _GPU_TILE
+        self.model, self.reading, self.device = model, reading, device
+        self._dense = model.network.to(device.where).dense(device.mapping_dtype)
+        self._values = torch.tensor(model.values, dtype=torch.uint8, device=device.where)
+        self._unlearnt = [k for k, learnt in enumerate(model.learnt) if not learnt]
+        # A core to each tile: threads that share one stall whenever QGIS takes a core to read.
+        workers = torch.get_num_threads() if device.is_cpu else 1
+        self._pool = ThreadPoolExecutor(workers, initializer=torch.set_num_threads, initargs=(1,))
+
+    @torch.no_grad()
+    def logits(self, ready: Tensor) -> Tensor:
+        """From standardised, gapless pixels with the network's own halo to (n, classes, h, w)."""
+        logits = self._dense(ready.contiguous(memory_format=torch.channels_last))
+        for k in self._unlearnt:
+            logits[:, k] = _EXCLUDED
+        return logits
+
+    def _tile_logits(self, stored: Tensor) -> Tensor:
+        height, width = (side - 2 * self.halo for side in stored.shape[1:])
+        x = self.model.radiometry.standardise(self.reading(stored[None]))
+        if height % _ALIGNMENT or width % _ALIGNMENT:
+            x = functional.pad(x, (0, -width % _ALIGNMENT, 0, -height % _ALIGNMENT), value=np.nan)
+        spare = self.halo - self.model.network.halo
+        return self.logits(gaps.fill_gaps(x)[..., spare:-spare, spare:-spare])[0, :, :height, :width]
+
+    def classify(
+        self, pixels: np.ndarray, *, probability: bool = False, offsets: Tensor | None = None
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """Class values (h, w) and, if asked, probabilities (classes, h, w) for one block.
+
+        `offsets` (classes, h, w) are added to the logits.
+        """
+        while True:
+            try:
+                return self._classify_tiles(torch.from_numpy(pixels), probability, offsets)
+            except torch.cuda.OutOfMemoryError:
+                if self.tile <= _SMALLEST_TILE:
+                    raise
+                self.tile //= 2
+                torch.cuda.empty_cache()
+
+    def _classify_tiles(
+        self, pixels: Tensor, probability: bool, offsets: Tensor | None
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        halo, tile = self.halo, self.tile
+        height, width = (side - 2 * halo for side in pixels.shape[1:])
+        classes = torch.full((height, width), NO_DATA, dtype=torch.uint8)
+        chances = torch.full((len(self._values) * probability, height, width), torch.nan)
+
+        def classify_tile(corner: tuple[int, int]) -> None:
+            top, left = corner
+            rows, columns = slice(top, top + tile), slice(left, left + tile)
+            context = pixels[:, top : rows.stop + 2 * halo, left : columns.stop + 2 * halo]
+            context = context.to(self.device.where)
+            missing = context[0, halo:-halo, halo:-halo].isnan()
+            if missing.all():
+                return
+            logits = self._tile_logits(context)
+            if offsets is not None:
+                logits = logits + offsets[:, rows, columns].to(logits.device)
+            classes[rows, columns] = self._likeliest(logits).masked_fill_(missing, NO_DATA)
+            if probability:
+                chances[:, rows, columns] = logits.softmax(0).masked_fill_(missing, torch.nan)
+
+        list(self._pool.map(classify_tile, product(range(0, height, tile), range(0, width, tile))))
+        return classes.numpy(), chances.numpy() if probability else None
+
+    def _likeliest(self, logits: Tensor) -> Tensor:
+        """As argmax over the first axis, which PyTorch does many times slower on a CPU."""
+        best, value = logits[0], self._values[0]
+        for k in range(1, len(logits)):
+            value = torch.where(logits[k] > best, self._values[k], value)
+            best = torch.maximum(best, logits[k])
+        return value

@@ -1,0 +1,83 @@
+"""The default method: Alter-CNN's alternation with a U-Net, soft labels and estimated trust."""
+
+from __future__ import annotations
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ..core.classes import Effort
+from ..core.text import Reporter
+from .crop_learner import CropLearner
+from .fit import Fit
+from .samples import Samples
+from .trust import TEMPERATURE, weigh_chart
+from .unet import UNet
+
+ROUNDS = {Effort.QUICK: 8, Effort.STANDARD: 20, Effort.THOROUGH: 70}
+_STEPS_PER_ROUND = 90
+_ROUNDS_ON_SHARES = 2
+_PIXELS_AT_USUAL_LENGTH = 2.5e6
+_MIX_ABOVE_LATER = 0.8
+_CENTRES = 200_000
+
+
+def fit_unet(
+    network: UNet,
+    samples: Samples,
+    random: np.random.Generator,
+    reporter: Reporter,
+    effort: Effort,
+    *,
+    pretrained: bool = False,
+) -> Fit:
+    """Train `network` in place. The E-step consults, and the result is, its running average."""
+    pixels = samples.sizes.sum()
+    centres = samples.draw(_CENTRES * samples.sizes / pixels, random)
+    points = samples.draw_evenly(random)
+    learner = CropLearner(network, samples, centres)
+    step = samples.device.repeated(learner.step)
+    rounds = ROUNDS[effort] // (2 if pretrained else 1)
+    steps = round(_STEPS_PER_ROUND * np.clip(np.sqrt(pixels / _PIXELS_AT_USUAL_LENGTH), 1, 4))
+    first_relabelling = 0 if pretrained else _ROUNDS_ON_SHARES
+
+    # At first, each pixel's soft label is its bag's shares.
+    in_bags = samples.sizes > 0
+    learner.offsets[:] = samples.tensor(TEMPERATURE * np.log(samples.bounds.central() + 1e-6))
+    learner.weights[:] = samples.tensor(in_bags * np.maximum(1 - samples.bounds.width(), 0.05) ** 2)
+    curve = []
+    for done in range(rounds + 1):
+        if done >= first_relabelling:
+            _predict(learner.average, samples, learner.logits, turn=done)
+            logits = learner.logits[points].float()
+            learner.offsets[:] = weigh_chart(logits, points, samples).offsets
+            learner.weights[:] = samples.tensor(in_bags)
+            learner.mix_above.fill_(_MIX_ABOVE_LATER)
+            error = samples.proportion_error(samples.shares(points, logits))
+            curve += [(done, float(learner.loss) / steps, error)] if done else []
+        if done == rounds:
+            break
+        learner.loss.zero_()
+        for count in range(done * steps, (done + 1) * steps):
+            learner.pace.fill_(_pace(count, rounds * steps) / (2 if pretrained else 1))
+            step()
+            if count % 30 == 0:
+                reporter.progress(count / (rounds * steps))
+    network.load_state_dict(learner.average.state_dict())
+    return Fit(curve, rounds, points, logits, np.zeros_like(in_bags))
+
+
+def _pace(step: int, steps: int) -> float:
+    """A short rise, a plateau, and a straight fall over the last three fifths."""
+    return min((step + 1) / 15, 1, (1 - step / steps) / 0.6 + 0.02)
+
+
+@torch.no_grad()
+def _predict(network: UNet, samples: Samples, out: Tensor, *, turn: int) -> None:
+    """Logits for every pixel, mirrored differently each turn so that no lean to one side lasts."""
+    folded = network.folded(samples.device.training_dtype)
+    mirror = [(), (2, 3), (2,), (3,)][turn % 4]
+    at_once = 8 if samples.device.is_cpu else 256
+    table = out.view(-1, samples.side, samples.side, samples.classes).permute(0, 3, 1, 2)
+    for chips, logits in zip(samples.chips.split(at_once), table.split(at_once)):
+        logits.copy_(folded(chips.flip(mirror)).flip(mirror))

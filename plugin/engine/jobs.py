@@ -1,0 +1,82 @@
+"""What QGIS can ask of the engine. Each public method is a job."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..core.chips import Bounds, Chips, SceneInfo
+from ..core.classes import Effort, Method
+from ..core.text import Reporter, tr
+from .classifier import Classifier
+from .device import choose_device
+from .guidance import Guidance, guide
+from .model import Model, load_model
+from .radiometry import sample_blocks
+from .training import Settings, train
+
+
+class Jobs:
+    def __init__(self, reporter: Reporter) -> None:
+        self._reporter = reporter
+        self._model: Model | None = None
+        self._classifier: Classifier
+        self._guidance: Guidance | None = None
+
+    def open_model(self, path: str) -> dict[str, Any]:
+        """Make a saved model the current one."""
+        self._model = load_model(path)
+        return {"classes": self._model.classes, "values": self._model.values}
+
+    def train(
+        self,
+        chips: Chips,
+        bounds: Bounds,
+        classes: list[str],
+        method: int,
+        effort: int,
+        seed: int,
+        device: int,
+        path: str | None,
+    ) -> dict[str, Any]:
+        """Train a model, onward from the current one if there is one, and make it current."""
+        chosen = choose_device(device)
+        self._reporter.info(chosen.explanation)
+        settings = Settings(Method(method), Effort(effort), seed)
+        model, evidence = train(chips, bounds, classes, settings, chosen, self._reporter, self._model)
+        self._model = model
+        if path:
+            model.save(path)
+        return {**evidence, "method": model.method, "learnt": model.learnt, "summary": model.summary}
+
+    def open_scene(
+        self, scene: SceneInfo, glance: np.ndarray, device: int, reduced: bool
+    ) -> dict[str, Any]:
+        """Prepare the current model for a scene, of which `glance` holds some chips."""
+        model, chosen = self._model, choose_device(device, reduced=reduced)
+        if model is None:
+            raise RuntimeError("no model is open")
+        self._reporter.info(chosen.explanation)
+        blocks = sample_blocks(torch.from_numpy(glance), scene)
+        reading = model.radiometry.reading(scene, blocks, self._reporter)
+        self._classifier, self._guidance = Classifier(model, reading, chosen), None
+        return {"halo": self._classifier.halo, "classes": model.classes, "values": model.values}
+
+    def guide(self, chips: Chips, bounds: Bounds, cells: np.ndarray, step: int) -> None:
+        self._guidance = guide(self._classifier, chips, bounds, cells, step, self._reporter)
+        self._reporter.info(
+            tr(
+                "The chart guides the map. Its shares seem to be off by about {error:.0%}.",
+                error=self._guidance.chart_error,
+            )
+        )
+
+    def classify(
+        self, pixels: np.ndarray, top: int, left: int, probability: bool
+    ) -> tuple[np.ndarray, np.ndarray | None]:
+        """One block of the open scene, given with its halo."""
+        size = (side - 2 * self._classifier.halo for side in pixels.shape[1:])
+        offsets = self._guidance.over(top, left, *size) if self._guidance else None
+        return self._classifier.classify(pixels, probability=probability, offsets=offsets)

@@ -1,0 +1,100 @@
+"""A trained model, and its `.floewise` file: safetensors arrays with one JSON header."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Union
+
+import safetensors.torch
+import torch
+
+from ..core.classes import MAX_BANDS, MAX_CLASSES, Method
+from ..core.text import UserError, tr
+from .patch_network import PatchNetwork
+from .radiometry import REMEMBERED_BLOCKS, Radiometry
+from .unet import UNet
+
+FORMAT_VERSION = 1
+_LARGEST_FILE = 256 * 2**20
+_WEIGHTS = "network."
+
+Network = Union[UNet, PatchNetwork]
+
+
+def new_network(method: Method, bands: int, classes: int) -> Network:
+    network = UNet(bands, classes) if method == Method.UNET else PatchNetwork(bands, classes)
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+@dataclass(frozen=True)
+class Model:
+    method: Method
+    network: Network
+    classes: list[str]  # names, in the order of the network's outputs
+    values: list[int]  # what a map holds for each
+    learnt: list[bool]  # the classes that it may predict
+    radiometry: Radiometry
+    summary: dict[str, Any] = field(default_factory=dict)
+
+    def save(self, path: str) -> None:
+        imagery = dict(vars(self.radiometry))
+        arrays = {_WEIGHTS + name: array for name, array in self.network.state_dict().items()}
+        arrays["blocks"] = imagery.pop("blocks")
+        header = {
+            "version": FORMAT_VERSION,
+            "method": int(self.method),
+            "classes": self.classes,
+            "values": self.values,
+            "learnt": self.learnt,
+            "imagery": imagery,
+            "summary": self.summary,
+        }
+        arrays = {name: array.cpu().contiguous() for name, array in arrays.items()}
+        Path(path).write_bytes(safetensors.torch.save(arrays, {"floewise": json.dumps(header)}))
+
+
+def load_model(path: str) -> Model:
+    try:
+        return _read(path)
+    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+        raise UserError(
+            tr(
+                "{path} is not a whole Floewise model: it may be cut short, or another kind of "
+                "file. Copy it again from its source, or train again.",
+                path=path,
+            )
+        ) from error
+
+
+def _read(path: str) -> Model:
+    if not Path(path).is_file():
+        raise UserError(tr("There is no model at {path}. Choose a .floewise file.", path=path))
+    _require(Path(path).stat().st_size <= _LARGEST_FILE)
+    with safetensors.safe_open(path, "pt") as file:
+        header = json.loads(file.metadata()["floewise"])
+        if header["version"] > FORMAT_VERSION:
+            raise UserError(
+                tr("{path} was made by a newer Floewise. Update the plugin to use it.", path=path)
+            )
+        arrays = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+    _require(all(array.isfinite().all() for array in arrays.values()))
+
+    imagery = Radiometry(**header["imagery"], blocks=arrays.pop("blocks"))
+    bands, classes = len(imagery.band_names), [str(name) for name in header["classes"]]
+    values, learnt = list(bytes(header["values"])), [bool(flag) for flag in header["learnt"]]
+    per_band = (imagery.units, imagery.decibels, imagery.centre, imagery.spread)
+    _require(0 < bands <= MAX_BANDS and all(len(row) == bands for row in per_band))
+    _require(1 < len(classes) == len(values) == len(learnt) <= MAX_CLASSES)
+    _require(imagery.blocks.shape[1:] == (2 * bands,) and len(imagery.blocks) <= REMEMBERED_BLOCKS)
+
+    method = Method(header["method"])
+    network = new_network(method, bands, len(classes))
+    network.load_state_dict({name[len(_WEIGHTS) :]: array for name, array in arrays.items()})
+    return Model(method, network.eval(), classes, values, learnt, imagery, header["summary"])
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError("inconsistent model file")

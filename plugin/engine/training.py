@@ -1,0 +1,142 @@
+"""From chips and bounds to a model, whichever the method."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import torch
+
+from ..core.chips import Bounds, Chips
+from ..core.classes import NO_DATA, Effort, Method
+from ..core.text import Reporter, UserError, listed, tr
+from .device import Device
+from .fit_published import fit_published
+from .fit_unet import fit_unet
+from .model import Model, new_network
+from .radiometry import learn_radiometry
+from .samples import Samples, blocks_by_scene
+from .trust import weigh_chart
+from .unet import UNet
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: Method = Method.UNET
+    effort: Effort = Effort.STANDARD
+    seed: int = 0
+
+
+def train(
+    chips: Chips,
+    bounds: Bounds,
+    classes: list[str],
+    settings: Settings,
+    device: Device,
+    reporter: Reporter,
+    start: Model | None = None,
+) -> tuple[Model, dict[str, Any]]:
+    """Learn a model, or carry on from `start`, whose method and scaling it then keeps.
+
+    Also returns what the training report plots.
+    """
+    torch.manual_seed(settings.seed)
+    random = np.random.default_rng(settings.seed)
+    blocks = blocks_by_scene(chips)
+    if start is None:
+        method, known = Method(settings.method), np.zeros(len(classes), bool)
+        radiometry, readings = learn_radiometry(chips.scenes, blocks, reporter)
+        network = new_network(method, chips.pixels.shape[1], len(classes))
+    else:
+        _check_same_classes(start, classes)
+        method, known, network = start.method, np.array(start.learnt), start.network
+        readings = [
+            start.radiometry.reading(scene, some, reporter, training=True)
+            for scene, some in zip(chips.scenes, blocks)
+        ]
+        seen = torch.cat([read(some) for read, some in zip(readings, blocks)])
+        radiometry = start.radiometry.remembering(seen)
+
+    learnt = _learnable_classes(chips, bounds, classes, known, reporter)
+    bounds = restricted(bounds, learnt)
+    samples = Samples(chips, bounds, radiometry, readings, device)
+    if not samples.sizes.any():
+        raise UserError(
+            tr(
+                "No bag says anything about the pixels in it: the scene shows too little of each "
+                "polygon. Use a scene that covers more of the chart."
+            )
+        )
+    network.to(device.where)
+    pretrained = start is not None
+    if isinstance(network, UNet):
+        fit = fit_unet(network, samples, random, reporter, settings.effort, pretrained=pretrained)
+    else:
+        fit = fit_published(network, samples, random, reporter, pretrained=pretrained)
+
+    shares = samples.shares(fit.points, fit.logits)
+    summary = {
+        "scenes": len(chips.scenes),
+        "bags": int(np.count_nonzero(samples.sizes)),
+        "labelled_pixels": len(samples.labelled),
+        "seed": settings.seed,
+        "proportion_error": samples.proportion_error(shares),
+        "chart_error": weigh_chart(fit.logits, fit.points, samples).chart_error,
+    }
+    values = list(range(len(classes)))
+    model = Model(method, network.cpu().eval(), classes, values, learnt.tolist(), radiometry, summary)
+    evidence = {
+        "curve": fit.curve,
+        "kept_round": fit.kept_round,
+        "shares": shares[:-1],
+        "held_out": fit.held_out[:-1],
+    }
+    return model, evidence
+
+
+def restricted(bounds: Bounds, learnt: np.ndarray) -> Bounds:
+    """Bounds with no room for unlearnt classes. A bag that bounded nothing still bounds nothing."""
+    return Bounds(bounds.lower, bounds.upper * (learnt | ~bounds.informative()[:, None]))
+
+
+def _check_same_classes(start: Model, classes: list[str]) -> None:
+    if start.classes != classes:
+        raise UserError(
+            tr(
+                "The starting model maps {known}, but the bags hold {found}. "
+                "Extract the bags with the same classes, or train without a starting model.",
+                known=listed(start.classes),
+                found=listed(classes),
+            )
+        )
+
+
+def _learnable_classes(
+    chips: Chips, bounds: Bounds, classes: list[str], known: np.ndarray, reporter: Reporter
+) -> np.ndarray:
+    """A mask of the classes that some bag or label certainly holds."""
+    labelled = np.bincount(chips.label[chips.label != NO_DATA], minlength=len(classes)) > 0
+    learnt = known | labelled | (bounds.lower > 0).any(0)
+    # Ice charted only as one of two classes goes by the later, thicker one.
+    unnamed = (bounds.upper[:, learnt].sum(1) < 0.99) & ((bounds.upper[:, ~learnt] > 0).sum(1) <= 2)
+    for candidates in (bounds.upper[unnamed] > 0) & ~learnt:
+        if candidates.any() and not (learnt & candidates).any():
+            names = [classes[k] for k in np.flatnonzero(candidates)]
+            learnt[classes.index(names[-1])] = True
+            reporter.warn(
+                tr(
+                    "The chart never tells apart {names}; the map calls them all {name}.",
+                    names=listed(names),
+                    name=names[-1],
+                )
+            )
+    if learnt.sum() < 2:
+        raise UserError(
+            tr(
+                "The bags are sure of only one class ({found}), so there is nothing to tell "
+                "apart. Add a scene or polygons that hold another class.",
+                found=listed(np.array(classes)[learnt]) or tr("none"),
+            )
+        )
+    return learnt

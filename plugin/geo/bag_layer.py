@@ -1,0 +1,182 @@
+"""Bags as an ordinary polygon layer."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from qgis.core import (
+    QgsCoordinateTransformContext,
+    QgsFeature,
+    QgsField,
+    QgsFields,
+    QgsProviderRegistry,
+    QgsVectorLayer,
+)
+
+from ..core.classes import MAX_CLASSES
+from ..core.text import Reporter, UserError, listed, tr
+from .bags import Bag, SceneBags
+from .dialects import Row
+from .placing import Placer, features_of
+from .scene import Scene
+from .tables import feature_of, fields_of, row_of
+
+FORMAT_VERSION = 1
+_COLUMNS = {
+    "classes": str,
+    "version": int,
+    "pixels": int,
+    "coverage": float,
+    "scene": str,
+    "scene_id": str,
+    "polygon": int,
+    "egg": str,
+}
+_KNOWN_ONLY_TO_GDAL = re.compile(r"/vsi|\w{2,}:")  # archives, subdatasets and the like
+_RESERVED = re.compile(rf"(lo|hi)_\d+|fid|geom|{'|'.join(_COLUMNS)}", re.IGNORECASE)
+
+
+def bag_fields(chart_fields: QgsFields, classes: int) -> QgsFields:
+    """The chart's own fields, renamed where they would clash, and then the bags'."""
+    fields, taken = QgsFields(), {name.lower() for name in chart_fields.names()}
+    for original in chart_fields:
+        copy, name = QgsField(original), original.name()
+        if _RESERVED.fullmatch(name):
+            while name.lower() in taken:
+                name = "c_" + name
+            taken.add(name.lower())
+        copy.setName(name)
+        fields.append(copy)
+    sides = {f"{side}_{k}": float for k in range(classes) for side in ("lo", "hi")}
+    fields.extend(fields_of({**sides, **_COLUMNS}))
+    return fields
+
+
+def bag_features(found: SceneBags, fields: QgsFields, scene_path: str) -> Iterator[QgsFeature]:
+    classes = json.dumps(list(found.classes), ensure_ascii=False)
+    for bag in found.bags:
+        sides = [bound for pair in zip(bag.lower, bag.upper) for bound in pair]
+        own = [classes, FORMAT_VERSION, bag.pixels, bag.coverage, scene_path, found.scene.id]
+        bag.geometry.convertToMultiType()
+        values = [*bag.attributes, *sides, *own, bag.number, bag.description]
+        yield feature_of(fields, bag.geometry, values)
+
+
+def path_for_layer(source: str, layer_path: str | None) -> str:
+    """Relative to a layer's file, so that the two can move together."""
+    if _KNOWN_ONLY_TO_GDAL.match(source):
+        return source
+    if layer_path:
+        try:
+            folder = os.path.dirname(os.path.realpath(layer_path))
+            return Path(os.path.relpath(os.path.realpath(source), folder)).as_posix()
+        except ValueError:  # on another drive
+            pass
+    return os.path.abspath(source)
+
+
+def read_bags(
+    layers: Iterable[QgsVectorLayer],
+    rasters: Sequence[Scene],
+    context: QgsCoordinateTransformContext,
+    reporter: Reporter,
+    *,
+    only_given_rasters: bool = False,
+) -> list[SceneBags]:
+    """The layers' bags, by scene. `rasters` stand in for the scenes that they fingerprint as."""
+    scenes = {scene.id: scene for scene in rasters}
+    by_scene: dict[str, list[Bag]] = defaultdict(list)
+    classes: list[str] = []
+    for layer in layers:
+        placers: dict[str, Placer] = {}
+        for feature in features_of(layer):
+            reporter.check_canceled()
+            row = row_of(feature)
+            names, bag = _parsed(row, feature, layer.name())
+            classes = classes or names
+            if names != classes:
+                raise UserError(
+                    tr(
+                        "Some bags hold {first} and others {second}. Extract them all alike.",
+                        first=listed(classes),
+                        second=listed(names),
+                    )
+                )
+            scene_id = str(row["SCENE_ID"])
+            if scene_id not in scenes:
+                if only_given_rasters:
+                    continue
+                scenes[scene_id] = _find_scene(str(row["SCENE"]), scene_id, layer)
+            if scene_id not in placers:
+                placers[scene_id] = Placer(layer.crs(), scenes[scene_id].grid, context)
+            geometry = placers[scene_id].place(bag.geometry)
+            if not geometry.isEmpty():
+                by_scene[scene_id].append(replace(bag, geometry=geometry))
+    if not by_scene:
+        raise UserError(
+            tr(
+                "No bag belongs to {scene}. Run Extract bags on this scene, or leave Bags empty.",
+                scene=rasters[0].name,
+            )
+            if only_given_rasters
+            else tr("There are no bags. Check the layers' filters, or run Extract bags again.")
+        )
+    return [SceneBags(scenes[scene_id], classes, bags) for scene_id, bags in by_scene.items()]
+
+
+def _parsed(row: Row, feature: QgsFeature, layer: str) -> tuple[list[str], Bag]:
+    if not {"CLASSES", "VERSION", "SCENE", "SCENE_ID"} <= row.keys():
+        raise UserError(tr("{layer} is not a bags layer. Run Extract bags first.", layer=layer))
+    try:
+        if int(row["VERSION"]) > FORMAT_VERSION:
+            raise UserError(tr("{layer} needs a newer Floewise. Update the plugin.", layer=layer))
+        names = [str(name) for name in json.loads(row["CLASSES"])]
+        lower = [float(row[f"LO_{k}"]) for k in range(len(names))]
+        upper = [float(row[f"HI_{k}"]) for k in range(len(names))]
+        ordered = all(0 <= low <= high <= 1 for low, high in zip(lower, upper))
+        if not (ordered and 1 < len(names) <= MAX_CLASSES and sum(lower) - 0.01 < 1 < sum(upper) + 0.01):
+            raise ValueError(names)
+    except (KeyError, TypeError, ValueError) as error:
+        raise UserError(
+            tr(
+                "Feature {number} of {layer} is not a whole bag. It needs its classes and version, "
+                "and lo_ and hi_ bounds from 0 to 1 that let all classes add up to 1.",
+                number=feature.id(),
+                layer=layer,
+            )
+        ) from error
+    number = feature.id() if row.get("POLYGON") is None else row["POLYGON"]
+    return names, Bag(number, feature.geometry(), lower, upper, str(row.get("EGG") or ""))
+
+
+def _find_scene(path: str, scene_id: str, layer: QgsVectorLayer) -> Scene:
+    file = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path")
+    if file and not _KNOWN_ONLY_TO_GDAL.match(path):
+        path = os.path.normpath(os.path.join(os.path.dirname(os.path.realpath(file)), path))
+    try:
+        scene = Scene(path)
+    except UserError as error:
+        raise UserError(
+            tr(
+                "The scene of {layer} is missing: {path}. Put it back, or choose it under Rasters.",
+                layer=layer.name(),
+                path=path,
+            )
+        ) from error
+    if scene.id != scene_id:
+        raise UserError(
+            tr(
+                "{path} is no longer the scene that {layer} was extracted from. Extract the bags "
+                "again, or choose the original under Rasters.",
+                layer=layer.name(),
+                path=path,
+            )
+        )
+    scene.release()
+    return scene

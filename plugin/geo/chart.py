@@ -1,0 +1,124 @@
+"""An ice chart, decoded and laid on a scene."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from qgis.core import QgsCoordinateTransformContext, QgsFeatureSource, QgsFields, QgsGeometry
+
+from ..core.text import Reporter, UserError, listed, tr
+from .codes import Surface
+from .decoding import Shares, Target, Undecodable, Unit, decoder_for
+from .placing import Placer, features_of, is_polygon
+from .scene import Scene
+from .tables import row_of
+
+
+@dataclass(frozen=True)
+class ChartPolygon:
+    number: int  # its feature id
+    geometry: QgsGeometry  # whole, in the scene's CRS
+    attributes: list[Any]
+    shares: Shares | None  # None for sea whose ice is unknown
+
+
+@dataclass
+class Chart:
+    """The polygons that meet a scene."""
+
+    fields: QgsFields
+    classes: Sequence[str]
+    sea: list[ChartPolygon] = field(default_factory=list)
+    land: list[QgsGeometry] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class ChartOptions:
+    target: Target = Target.ICE_AND_WATER
+    share_fields: list[str] = field(default_factory=list)
+    unit: Unit = Unit.AUTOMATIC
+
+
+def read_chart(
+    source: QgsFeatureSource,
+    scene: Scene,
+    options: ChartOptions,
+    context: QgsCoordinateTransformContext,
+    reporter: Reporter,
+) -> Chart:
+    features = [feature for feature in features_of(source) if is_polygon(feature.geometry())]
+    if not features:
+        raise UserError(
+            tr(
+                "The chart {name} has no polygons. Check its filter or selection, or choose "
+                "another chart.",
+                name=source.sourceName(),
+            )
+        )
+    rows = [row_of(feature) for feature in features]
+    decode = decoder_for(
+        source.fields().names(), list(rows), options.target, options.share_fields, options.unit
+    )
+    reporter.info(tr("Chart of {count} polygons: {name}.", count=len(features), name=decode.name))
+    if scene.grid.wkt and not source.sourceCrs().isValid():
+        reporter.warn(tr("The chart has no CRS, so it is taken to share the scene's."))
+
+    chart = Chart(source.fields(), decode.classes)
+    placer, outline = Placer(source.sourceCrs(), scene.grid, context), scene.grid.outline()
+    outside = no_data = 0
+    undecodable: dict[str, list[int]] = defaultdict(list)
+    for feature, row in zip(features, rows):
+        reporter.check_canceled()
+        geometry = placer.place(feature.geometry())
+        if geometry.isEmpty() or not outline.intersects(geometry):
+            outside += 1
+            continue
+        meaning: Shares | Surface | None = None
+        try:
+            meaning = decode(row)
+        except Undecodable as reason:
+            undecodable[str(reason)].append(feature.id())
+        if meaning is Surface.LAND:
+            chart.land.append(geometry)
+        elif meaning is Surface.NO_DATA:
+            no_data += 1
+        else:
+            chart.sea.append(ChartPolygon(feature.id(), geometry, feature.attributes(), meaning))
+
+    if outside == len(features):
+        raise UserError(
+            tr(
+                "The chart does not overlap {scene}. Check that they cover the same area, and "
+                "that each has the right CRS.",
+                scene=scene.name,
+            )
+        )
+    reporter.info(
+        tr(
+            "Left out: {outside} outside the scene, {land} of land, {no_data} of no data.",
+            outside=outside,
+            land=len(chart.land),
+            no_data=no_data,
+        )
+    )
+    for why, numbers in list(undecodable.items())[:20]:
+        reporter.warn(
+            tr(
+                "Left out {count} with {reason}: feature id {numbers}.",
+                count=len(numbers),
+                reason=why,
+                numbers=listed(numbers),
+            )
+        )
+    if not any(polygon.shares for polygon in chart.sea):
+        raise UserError(
+            tr(
+                "No polygon over {scene} gives a share ({reasons}). Check the chart's codes.",
+                scene=scene.name,
+                reasons=listed(undecodable, 3) or tr("all are land or no data"),
+            )
+        )
+    return chart

@@ -1,0 +1,136 @@
+"""Cutting training chips from any number of scenes, of any size, in bounded memory."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..core.chips import CORE, MARGIN, NO_BAG, Chips
+from ..core.classes import NO_DATA
+from ..core.text import Reporter, UserError, tr
+from .bags import SceneBags
+from .burning import NOTHING, Burner
+from .grid import Window
+from .labels import LabelledPixels
+from .scene import Scene
+
+TRAINING_BYTES = 600 * 2**20
+_SPARSE_CORE = 64
+
+
+def sample_chips(
+    scenes: Sequence[SceneBags],
+    labels: Sequence[LabelledPixels],
+    seed: int,
+    reporter: Reporter,
+    budget: int = TRAINING_BYTES,
+) -> Chips:
+    """All of the bags where that fits `budget` bytes; else smaller chips, spread over each bag."""
+    first = scenes[0].scene
+    for other in scenes:
+        if other.scene.bands != first.bands:
+            raise UserError(
+                tr(
+                    "{first} has {some} band(s) but {second} has {other}. "
+                    "Train on scenes with the same bands.",
+                    first=first.name,
+                    some=first.bands,
+                    second=other.scene.name,
+                    other=other.scene.bands,
+                )
+            )
+    random = np.random.default_rng(seed)
+    pixel_bytes = 4 * first.bands + 5 + 2 * len(scenes[0].classes)
+    for core in (CORE, _SPARSE_CORE):
+        side = core + 2 * MARGIN
+        most = max(budget // (pixel_bytes * side * side), 1)
+        cells = [_cells(*pair, core, random, reporter) for pair in zip(scenes, labels)]
+        urgency = np.concatenate([urgency for _, urgency in cells])
+        if len(urgency) <= most:
+            break
+    count = min(most, len(urgency))
+    cutoff = np.sort(urgency)[count - 1]
+
+    pixels = np.empty((count, first.bands, side, side), np.float32)
+    bag = np.full((count, side, side), NO_BAG, np.int32)
+    label = np.full((count, side, side), NO_DATA, np.uint8)
+    inner, first_bag = slice(MARGIN, -MARGIN), 0
+    scene_of_chip: list[int] = []
+    for index, (found, labelled, (corners, urgency)) in enumerate(zip(scenes, labels, cells)):
+        burner = Burner(found.scene.grid, [each.geometry for each in found.bags])
+        for top, left in corners[urgency <= cutoff][: count - len(scene_of_chip)].tolist():
+            chip, window = len(scene_of_chip), Window(left, top, core, core)
+            pixels[chip] = found.scene.read(window.grown(MARGIN))
+            valid, owner = np.isfinite(pixels[chip, 0, inner, inner]), burner.burn(window)
+            if not valid.any():
+                continue
+            bag[chip, inner, inner] = np.where(valid & (owner != NOTHING), owner + first_bag, NO_BAG)
+            label[chip, inner, inner] = np.where(valid, _label_chip(labelled, window), NO_DATA)
+            scene_of_chip.append(index)
+            reporter.progress(len(scene_of_chip) / count)
+        first_bag += len(found.bags)
+        found.scene.release()
+    if not scene_of_chip:
+        raise UserError(
+            tr("The bags hold no valid pixels of {scene}. Extract them again.", scene=first.name)
+        )
+    present, scene = np.unique(scene_of_chip, return_inverse=True)
+    kept = slice(len(scene))
+    infos = [scenes[index].scene.info for index in present]
+    return Chips(pixels[kept], bag[kept], label[kept], scene, infos)
+
+
+def _cells(
+    found: SceneBags,
+    labelled: LabelledPixels,
+    core: int,
+    random: np.random.Generator,
+    reporter: Reporter,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The corners (cells, 2) of the cores worth reading, and how soon each is wanted.
+
+    Labelled cells come first. A bag's claim grows as the root of its size, so small ones count.
+    """
+    reporter.check_canceled()
+    coarse = found.scene.grid.coarsened(core)
+    burner = Burner(coarse, [bag.geometry for bag in found.bags])
+    centred = burner.burn(coarse.whole)
+    owner = np.where(centred != NOTHING, centred, burner.burn(coarse.whole, touching=True))
+    size = np.bincount(owner.ravel() + 1)[owner + 1]
+    urgency = np.where(owner != NOTHING, random.random(owner.shape) * np.sqrt(size), np.inf)
+    cells = labelled.rows // core, labelled.columns // core
+    urgency[cells] = np.minimum(urgency[cells], random.random(len(labelled)) / 2)
+    wanted = np.isfinite(urgency)
+    return np.argwhere(wanted) * core, urgency[wanted]
+
+
+def _label_chip(labelled: LabelledPixels, window: Window) -> np.ndarray:
+    chip = np.full((window.height, window.width), NO_DATA, np.uint8)
+    rows, columns = labelled.rows - window.top, labelled.columns - window.left
+    inside = (rows >= 0) & (rows < window.height) & (columns >= 0) & (columns < window.width)
+    chip[rows[inside], columns[inside]] = labelled.classes[inside]
+    return chip
+
+
+def glance(scene: Scene, reporter: Reporter, side: int = 32, across: int = 8) -> np.ndarray:
+    """Small chips (n, bands, side, side) from all over a scene, with data in them."""
+    grid = scene.grid
+    tops = np.unique(np.linspace(0, max(grid.height - side, 0), across, dtype=int)).tolist()
+    lefts = np.unique(np.linspace(0, max(grid.width - side, 0), across, dtype=int)).tolist()
+    chips = [scene.read(Window(left, top, side, side)) for top in tops for left in lefts]
+    chips = [chip for chip in chips if np.isfinite(chip[0]).any()]
+    if len(chips) < across:  # mostly empty, so search it
+        for window in grid.windows(512, 512):
+            reporter.check_canceled()
+            places = np.argwhere(np.isfinite(scene.read(window)[0]))
+            for row, column in places[:: len(places) // across + 1].tolist():
+                top, left = window.top + row - side // 2, window.left + column - side // 2
+                chips.append(scene.read(Window(left, top, side, side)))
+            if len(chips) >= across * across:
+                break
+    if not chips:
+        raise UserError(
+            tr("{scene} has no valid pixels. Check its no-data value.", scene=scene.name)
+        )
+    return np.stack(chips)

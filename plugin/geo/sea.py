@@ -1,0 +1,29 @@
+"""Which pixels of a scene may be mapped."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from qgis.core import QgsGeometry
+
+from .burning import NOTHING, Burner
+from .grid import Grid, Window
+
+
+class Sea:
+    """Everything outside `land` and, where `charted` is given, inside that."""
+
+    def __init__(
+        self, grid: Grid, land: Sequence[QgsGeometry], charted: Sequence[QgsGeometry] | None = None
+    ) -> None:
+        self._land = Burner(grid, land) if land else None
+        self._charted = None if charted is None else Burner(grid, charted)
+
+    def excluded(self, window: Window) -> np.ndarray:
+        excluded = np.zeros((window.height, window.width), bool)
+        if self._land:
+            excluded |= self._land.burn(window) != NOTHING
+        if self._charted:
+            excluded |= self._charted.burn(window) == NOTHING
+        return excluded

@@ -1,0 +1,104 @@
+"""How Floewise's layers look."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+from qgis.core import (
+    QgsColorRampShader,
+    QgsContrastEnhancement,
+    QgsFillSymbol,
+    QgsGraduatedSymbolRenderer,
+    QgsMapLayer,
+    QgsPalettedRasterRenderer,
+    QgsRasterLayer,
+    QgsRasterShader,
+    QgsRendererRange,
+    QgsSingleBandGrayRenderer,
+    QgsSingleBandPseudoColorRenderer,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtGui import QColor
+
+from ..core.text import tr
+from .colours import CONCENTRATIONS, WATER
+
+Style = Callable[[QgsMapLayer], None]
+
+# The only text that reaches the tip's HTML is escaped first.
+_BAG_TIP = """[% replace("egg", array('&', '<', '>'), array('&amp;', '&lt;', '&gt;')) %]"""
+
+
+def style_classes(layer: QgsRasterLayer) -> None:
+    """Only the named entries of the file's palette."""
+    entries = [entry for entry in layer.dataProvider().colorTable(1) if entry.color.alpha()]
+    used = [entry for entry in entries if entry.color != QColor("black")]
+    classes = QgsPalettedRasterRenderer.colorTableToClassData(used)
+    layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
+
+
+def style_share(layer: QgsRasterLayer) -> None:
+    """From 0 to 1, the colour of water to that of ice."""
+    style_ramp(layer, [(0.0, WATER), (1.0, "#ffffff")])
+
+
+def style_ramp(layer: QgsRasterLayer, stops: Sequence[tuple[float, str]]) -> None:
+    low, high = stops[0][0], stops[-1][0]
+    ramp = QgsColorRampShader(low, high)
+    ramp.setColorRampItemList(
+        [QgsColorRampShader.ColorRampItem(at, QColor(colour), f"{at:g}") for at, colour in stops]
+    )
+    ramp.setSourceColorRamp(ramp.createColorRamp())
+    shader = QgsRasterShader(low, high)
+    shader.setRasterShaderFunction(ramp)
+    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
+    renderer.setClassificationMin(low)
+    renderer.setClassificationMax(high)
+    layer.setRenderer(renderer)
+
+
+def style_backscatter(layer: QgsRasterLayer) -> None:
+    """The first band in grey, stretched over all but its extremes."""
+    provider = layer.dataProvider()
+    low, high = provider.cumulativeCut(1, 0.01, 0.99, layer.extent(), 250_000)
+    stretch = QgsContrastEnhancement(provider.dataType(1))
+    algorithms = QgsContrastEnhancement.ContrastEnhancementAlgorithm
+    stretch.setContrastEnhancementAlgorithm(algorithms.StretchToMinimumMaximum)
+    stretch.setMinimumValue(low)
+    stretch.setMaximumValue(high)
+    renderer = QgsSingleBandGrayRenderer(provider, 1)
+    renderer.setContrastEnhancement(stretch)
+    layer.setRenderer(renderer)
+
+
+def style_concentration(layer: QgsVectorLayer, share: str) -> None:
+    """WMO colours by `share`, an expression from 0 to 1."""
+    ends = [start for start, _, _ in CONCENTRATIONS[1:]] + [1.0]
+    ranges = [
+        QgsRendererRange(start, end, _fill(colour), tr("{tenths} tenths", tenths=label))
+        for (start, label, colour), end in zip(CONCENTRATIONS, ends)
+    ]
+    layer.setRenderer(QgsGraduatedSymbolRenderer(share, ranges))
+    layer.setOpacity(0.6)
+
+
+def style_bags(layer: QgsVectorLayer) -> None:
+    style_concentration(layer, '1 - ("lo_0" + "hi_0") / 2')
+    layer.setMapTipTemplate(_BAG_TIP)
+    layer.setDisplayExpression('"egg"')
+
+
+def style_sigrid(layer: QgsVectorLayer) -> None:
+    """For charts that Floewise writes, whose CT is always a plain code."""
+    share = "CASE CT WHEN '01' THEN 0.05 WHEN '91' THEN 0.95 WHEN '92' THEN 1 ELSE CT / 100 END"
+    style_concentration(layer, share)
+
+
+def _fill(colour: str) -> QgsFillSymbol:
+    return QgsFillSymbol.createSimple({"color": colour, "outline_color": "#202020"})
+
+
+def save_style(layer: QgsMapLayer, path: str, style: Style) -> None:
+    """Beside the file, where QGIS finds it whenever the file is opened."""
+    style(layer)
+    layer.saveNamedStyle(path.rsplit(".", 1)[0] + ".qml")

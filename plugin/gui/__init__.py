@@ -1,0 +1,1 @@
+"""What Floewise adds to QGIS's window."""

@@ -1,0 +1,117 @@
+"""The training report: how learning went, and where chart and imagery disagree."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..core.chips import Bounds
+from ..core.classes import Method
+from ..core.text import listed, tr
+from .page import COLOURS, Page, literal
+
+_MOST_CONTRADICTED = 10
+_WORTH_NAMING = 0.1
+_MOST_PANELS = 12
+
+
+@dataclass(frozen=True)
+class BagName:
+    scene: str
+    number: int
+    charted: str
+
+
+def training_report(
+    outcome: dict[str, Any], classes: Sequence[str], bounds: Bounds, names: Sequence[BagName]
+) -> Page:
+    """`outcome` is the answer to the engine's `train` job."""
+    summary, published = outcome["summary"], outcome["method"] == Method.PUBLISHED
+    page = Page(tr("Floewise training report"))
+    page.table(
+        (),
+        [
+            (tr("Method"), tr("Alter-CNN as published") if published else tr("Alter-CNN, U-Net")),
+            (tr("Classes"), listed(np.array(classes)[outcome["learnt"]], 64)),
+            (tr("Scenes"), summary["scenes"]),
+            (tr("Bags"), summary["bags"]),
+            (tr("Labelled pixels"), summary["labelled_pixels"]),
+            (tr("Seed"), summary["seed"]),
+            (tr("Error of the mapped shares"), f"{summary['proportion_error']:.1%}"),
+            (tr("Estimated error of the chart"), f"{summary['chart_error']:.1%}"),
+        ],
+    )
+    page.text(
+        tr(
+            "These figures compare the model with the charts that it learnt from. "
+            "They are not its accuracy on pixels."
+        )
+    )
+    _learning_curve(page, np.array(outcome["curve"]), outcome["kept_round"], published=published)
+    _shares(page, classes, bounds, outcome["shares"], outcome["held_out"])
+    _contradictions(page, classes, bounds, outcome["shares"], names)
+    return page
+
+
+def _learning_curve(page: Page, curve: np.ndarray, kept: int, *, published: bool) -> None:
+    page.heading(tr("Learning curve"))
+    with page.plots(2, tr("Loss and share error during training")) as (loss, error):
+        loss.plot(curve[:, 0], curve[:, 1])
+        loss.set_ylabel(tr("Training loss"))
+        error.plot(curve[:, 0], 100 * curve[:, 2])
+        error.set_ylabel(tr("Share error, validation bags (%)") if published else tr("Share error (%)"))
+        for axes in (loss, error):
+            axes.axvline(kept, color=COLOURS[1], linestyle=":", label=tr("model kept"))
+            axes.set_xlabel(tr("Epoch") if published else tr("Round"))
+            axes.set_ylim(bottom=0)
+        error.legend(frameon=False)
+
+
+def _shares(
+    page: Page, classes: Sequence[str], bounds: Bounds, shares: np.ndarray, held_out: np.ndarray
+) -> None:
+    page.heading(tr("Charted against predicted share"))
+    page.text(tr("Each dot is a bag, and its line the range that the chart allows."))
+    shown = [1] if len(classes) == 2 else np.flatnonzero(bounds.upper.any(0))[:_MOST_PANELS].tolist()
+    central = bounds.central()
+    groups = ((~held_out, tr("training")), (held_out, tr("validation")))
+    with page.plots(len(shown), tr("Charted against predicted share per bag")) as panels:
+        for axes, k in zip(panels, shown):
+            axes.plot([0, 1], [0, 1], color="#999999", linewidth=1)
+            for (bags, name), colour in zip(groups, COLOURS):
+                if bags.any():
+                    sides = bounds.lower[bags, k], bounds.upper[bags, k]
+                    axes.hlines(shares[bags, k], *sides, color=colour, alpha=0.35)
+                    axes.plot(central[bags, k], shares[bags, k], "o", ms=4, c=colour, label=name)
+            axes.set(title=literal(classes[k]), xlabel=tr("Charted"), ylabel=tr("Predicted"))
+            axes.set_aspect("equal")
+        if held_out.any():
+            panels[0].legend(frameon=False)
+
+
+def _contradictions(
+    page: Page, classes: Sequence[str], bounds: Bounds, shares: np.ndarray, names: Sequence[BagName]
+) -> None:
+    page.heading(tr("Polygons that the imagery contradicts most"))
+    misfit = np.nan_to_num(bounds.misfit(shares))
+    worst = [b for b in np.argsort(-misfit)[:_MOST_CONTRADICTED] if misfit[b] >= _WORTH_NAMING]
+    if not worst:
+        page.text(tr("None: every polygon agrees with the imagery to within a tenth."))
+        return
+    page.text(tr("Either the chart or the model is wrong in these. Look at them first."))
+    page.table(
+        (tr("Scene"), tr("Feature id"), tr("Charted"), tr("Predicted"), tr("Difference")),
+        [
+            (
+                names[b].scene,
+                names[b].number,
+                names[b].charted,
+                listed(f"{s:.0%} {name}" for s, name in zip(shares[b], classes) if s >= 0.05),
+                f"{misfit[b]:.0%}",
+            )
+            for b in worst
+        ],
+    )

@@ -1,0 +1,1 @@
+"""Whole steps of work, each joining `geo`, the engine and reports."""

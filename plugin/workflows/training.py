@@ -1,0 +1,64 @@
+"""From bags to a model, which stays current in the engine."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ..bridge.engine import Engine
+from ..core.text import tr
+from ..geo.bags import SceneBags, bounds_of
+from ..geo.labels import NO_LABELS, Labels
+from ..geo.sampling import sample_chips
+from ..report.training import BagName, training_report
+from .progress import Progress
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    method: int
+    effort: int
+    seed: int
+    device: int
+    labels: Labels | None
+    start_model: str | None
+    model_path: str | None
+    report_path: str | None
+
+
+def train(
+    engine: Engine, scenes: Sequence[SceneBags], options: TrainingOptions, progress: Progress
+) -> None:
+    classes = list(scenes[0].classes)
+    progress.step(tr("Reading the scenes"), 0.08)
+    if options.start_model:
+        engine.call("open_model", progress, path=options.start_model)
+    labelled = [NO_LABELS] * len(scenes)
+    if options.labels:
+        labelled = options.labels.on([s.scene for s in scenes], dict(enumerate(classes)), progress)
+    bags = [bag for found in scenes for bag in found.bags]
+    bounds = bounds_of(bags)
+    engine.send(
+        "train",
+        chips=sample_chips(scenes, labelled, options.seed, progress),
+        bounds=bounds,
+        classes=classes,
+        method=options.method,
+        effort=options.effort,
+        seed=options.seed,
+        device=options.device,
+        path=options.model_path,
+    )
+
+    progress.step(tr("Training"), 1)
+    outcome = engine.receive(progress)
+    progress.info(
+        tr(
+            "Trained on {bags} bags and {labelled_pixels} labelled pixels. The mapped shares "
+            "differ from the charted ones by {proportion_error:.1%}.",
+            **outcome["summary"],
+        )
+    )
+    if options.report_path:
+        names = [BagName(s.scene.name, b.number, b.description) for s in scenes for b in s.bags]
+        training_report(outcome, classes, bounds, names).save(options.report_path)

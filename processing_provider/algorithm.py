@@ -1,0 +1,75 @@
+"""What all of Floewise's algorithms share."""
+
+from __future__ import annotations
+
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsProcessingParameterDefinition,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..plugin.core.paths import ICON
+from ..plugin.core.text import Canceled, UserError, tr
+
+if TYPE_CHECKING:
+    from .run import Run
+
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass names itself, lists its parameters and does its work. Its id is its class name."""
+
+    def parameters(self) -> list[QgsProcessingParameterDefinition]:
+        raise NotImplementedError
+
+    def help(self) -> list[str]:
+        """Paragraphs of plain text."""
+        raise NotImplementedError
+
+    def work(self, run: Run) -> None:
+        raise NotImplementedError
+
+    def name(self) -> str:
+        return type(self).__name__.lower()
+
+    def createInstance(self) -> Algorithm:
+        return type(self)()
+
+    def icon(self) -> QIcon:
+        return QIcon(ICON)
+
+    def svgIconPath(self) -> str:
+        return ICON
+
+    def shortHelpString(self) -> str:
+        return "\n".join(escape(paragraph, quote=False) for paragraph in self.help())
+
+    def initAlgorithm(self, _: dict[str, Any] | None = None) -> None:
+        for parameter in self.parameters():
+            self.addParameter(parameter)
+
+    def processAlgorithm(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback | None,
+    ) -> dict[str, Any]:
+        from ..plugin.core.staging import explain
+        from .run import Run
+
+        try:
+            with Run(self, parameters, context, feedback or QgsProcessingFeedback()) as run:
+                self.work(run)
+            return run.results
+        except Canceled:
+            message = tr("Canceled. Nothing was written.")
+        except UserError as error:
+            message = str(error)
+        except OSError as error:
+            message = explain(error)
+        raise QgsProcessingException(message)  # outside the handler, so that it shows no traceback

@@ -1,0 +1,65 @@
+"""floewise:mapfromchart"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ..plugin.core.text import tr
+from . import parameters
+from .algorithm import Algorithm
+
+if TYPE_CHECKING:
+    from .run import Run
+
+
+class MapFromChart(Algorithm):
+    def displayName(self) -> str:
+        return tr("Map ice from a scene and its chart")
+
+    def help(self) -> list[str]:
+        return [
+            tr(
+                "Choose a SAR scene and the ice chart of the same day, and press Run. Floewise "
+                "learns from the share of ice in each polygon, then classifies every pixel."
+            ),
+            tr(
+                "The map ends where the chart's sea polygons do, so land is never mapped as ice. "
+                "Save the model to use it on other scenes."
+            ),
+            tr("To try it without data of your own, run Make an example scene first."),
+        ]
+
+    def parameters(self) -> list[parameters.Parameter]:
+        guided = parameters.switch("GUIDED", tr("Let the chart guide the map"), default=True)
+        return [
+            parameters.raster(),
+            parameters.chart(),
+            *parameters.chart_options(),
+            parameters.mask(),
+            *parameters.training_options(),
+            parameters.advanced(guided),
+            *parameters.mapping_options(),
+            parameters.model_output(optional=True),
+            parameters.report(),
+        ]
+
+    def work(self, run: Run) -> None:
+        from ..plugin.geo.bags import extract_bags
+        from ..plugin.geo.sea import Sea
+        from ..plugin.workflows.mapping import classify
+        from ..plugin.workflows.training import train
+        from .options import chart_on, mapping_options, training_options
+
+        training, mapping = training_options(run), mapping_options(run)
+        engine, scene, progress = run.start_engine(), run.scene(), run.progress
+
+        progress.step(tr("Extracting bags"), 0.03)
+        chart, mask = chart_on(run, scene), run.mask(scene)
+        bags = extract_bags(scene, chart, mask, progress)
+        progress.part(3, 88)
+        train(engine, [bags], training, progress)
+
+        progress.part(88, 100)
+        charted = None if run.value("Boolean", "OUTSIDE") else [p.geometry for p in chart.sea]
+        sea = Sea(scene.grid, [*chart.land, *mask], charted)
+        classify(engine, scene, sea, bags if run.value("Boolean", "GUIDED") else None, mapping, progress)

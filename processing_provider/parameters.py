@@ -1,0 +1,156 @@
+"""Parameters that several algorithms share, and short ways to declare others."""
+
+from __future__ import annotations
+
+from qgis.core import (
+    QgsProcessing,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterDefinition,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterMultipleLayers,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterRasterDestination,
+    QgsProcessingParameterRasterLayer,
+)
+
+from ..plugin.core.text import tr
+
+Parameter = QgsProcessingParameterDefinition
+POINTS = QgsProcessing.SourceType.TypeVectorPoint
+LINES = QgsProcessing.SourceType.TypeVectorLine
+POLYGONS = QgsProcessing.SourceType.TypeVectorPolygon
+RASTERS = QgsProcessing.SourceType.TypeRaster
+TABLE = QgsProcessing.SourceType.TypeVector
+
+
+def advanced(parameter: Parameter) -> Parameter:
+    parameter.setFlags(parameter.flags() | Parameter.Flag.FlagAdvanced)
+    return parameter
+
+
+def explained(parameter: Parameter, text: str) -> Parameter:
+    parameter.setHelp(text)
+    return parameter
+
+
+def choice(name: str, title: str, options: list[str], default: int = 0) -> Parameter:
+    return QgsProcessingParameterEnum(name, title, options, defaultValue=default)
+
+
+def whole_number(name: str, title: str, default: int, least: int, most: int) -> Parameter:
+    return QgsProcessingParameterNumber(name, title, defaultValue=default, minValue=least, maxValue=most)
+
+
+def switch(name: str, title: str, *, default: bool) -> Parameter:
+    return QgsProcessingParameterBoolean(name, title, defaultValue=default)
+
+
+def raster() -> Parameter:
+    return QgsProcessingParameterRasterLayer("RASTER", tr("Scene"))
+
+
+def chart() -> Parameter:
+    return QgsProcessingParameterFeatureSource("CHART", tr("Ice chart"), [POLYGONS])
+
+
+def chart_options() -> list[Parameter]:
+    targets = [tr("Ice and water"), tr("Ice stages"), tr("The classes of the share fields")]
+    units = [tr("Automatic"), tr("Fraction (0 to 1)"), tr("Tenths (0 to 10)"), tr("Percent")]
+    fields = QgsProcessingParameterField(
+        "FIELDS", tr("Share fields"), None, "CHART", allowMultiple=True, optional=True
+    )
+    return [
+        choice("TARGET", tr("What to map"), targets),
+        explained(fields, tr("For a chart without ice codes: one field for each class's share.")),
+        advanced(choice("UNIT", tr("Unit of the shares"), units)),
+    ]
+
+
+def mask() -> Parameter:
+    title = tr("Land or other areas to leave out")
+    return QgsProcessingParameterFeatureSource("MASK", title, [POLYGONS], optional=True)
+
+
+def bags_and_rasters() -> list[Parameter]:
+    rasters = QgsProcessingParameterMultipleLayers("RASTERS", tr("Rasters"), RASTERS, optional=True)
+    return [
+        QgsProcessingParameterMultipleLayers("BAGS", tr("Bags"), POLYGONS),
+        advanced(explained(rasters, tr("Only for scenes that are no longer where the bags say."))),
+    ]
+
+
+def labels(*, optional: bool) -> list[Parameter]:
+    title = tr("Labelled points or polygons")
+    return [
+        QgsProcessingParameterFeatureSource("LABELS", title, [POINTS, POLYGONS], optional=optional),
+        explained(
+            QgsProcessingParameterField("CLASS_FIELD", tr("Class field"), None, "LABELS", optional=True),
+            tr('Class names or numbers. Left empty, it is the field called "class".'),
+        ),
+    ]
+
+
+def method_names() -> list[str]:
+    return [tr("Alter-CNN with a U-Net"), tr("Alter-CNN as published")]
+
+
+def effort() -> Parameter:
+    return choice("EFFORT", tr("Effort"), [tr("Quick"), tr("Standard"), tr("Thorough")], 1)
+
+
+def training_options() -> list[Parameter]:
+    start = model_input("START_MODEL", tr("Model to start from"), optional=True)
+    expert = [choice("METHOD", tr("Method"), method_names()), *labels(optional=True), start]
+    return [effort(), *map(advanced, expert), seed(), device()]
+
+
+def seed() -> Parameter:
+    return advanced(whole_number("SEED", tr("Random seed"), 0, 0, 2**31 - 1))
+
+
+def device() -> Parameter:
+    devices = [tr("Automatic"), tr("CPU"), tr("NVIDIA GPU (CUDA)"), tr("Apple GPU (MPS)")]
+    return advanced(choice("DEVICE", tr("Device"), devices))
+
+
+def model_input(name: str, title: str, *, optional: bool) -> Parameter:
+    return QgsProcessingParameterFile(name, title, optional=optional, fileFilter=_model_filter())
+
+
+def model_output(*, optional: bool) -> Parameter:
+    return QgsProcessingParameterFileDestination(
+        "MODEL", tr("Model"), _model_filter(), optional=optional, createByDefault=not optional
+    )
+
+
+def report() -> Parameter:
+    return QgsProcessingParameterFileDestination(
+        "REPORT", tr("Report"), tr("HTML files") + " (*.html)", optional=True
+    )
+
+
+def class_map() -> Parameter:
+    return QgsProcessingParameterRasterDestination("OUTPUT", tr("Map"))
+
+
+def optional_raster(name: str, title: str) -> Parameter:
+    return QgsProcessingParameterRasterDestination(name, title, optional=True, createByDefault=False)
+
+
+def mapping_options() -> list[Parameter]:
+    outside = switch("OUTSIDE", tr("Also map outside the chart's sea polygons"), default=False)
+    reduced = switch("REDUCED_PRECISION", tr("Use 16-bit arithmetic where it is faster"), default=True)
+    return [
+        advanced(explained(outside, tr("Most charts draw no land, so give a mask with this."))),
+        advanced(reduced),
+        class_map(),
+        optional_raster("PROBABILITY", tr("Probability")),
+    ]
+
+
+def _model_filter() -> str:
+    return tr("Floewise models") + " (*.floewise)"
