@@ -53,6 +53,22 @@ class Algorithm(QgsProcessingAlgorithm):
         for parameter in self.parameters():
             self.addParameter(parameter)
 
+    def checkParameterValues(
+        self, parameters: dict[str, Any], context: QgsProcessingContext
+    ) -> tuple[bool, str]:
+        try:
+            return super().checkParameterValues(self._with_chart_found(parameters), context)
+        except UserError as error:
+            return False, str(error)
+
+    def _with_chart_found(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        from ..plugin.geo.downloads import chart_source
+
+        chart, definition = parameters.get("CHART"), self.parameterDefinition("CHART")
+        if not isinstance(chart, str) or definition is None or definition.isDestination():
+            return parameters
+        return {**parameters, "CHART": chart_source(chart)}
+
     def processAlgorithm(
         self,
         parameters: dict[str, Any],
@@ -63,6 +79,7 @@ class Algorithm(QgsProcessingAlgorithm):
         from .run import Run
 
         try:
+            parameters = self._with_chart_found(parameters)
             with Run(self, parameters, context, feedback or QgsProcessingFeedback()) as run:
                 self.work(run)
             return run.results

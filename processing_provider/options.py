@@ -20,7 +20,7 @@ def chart_on(run: Run, scene: Scene) -> Chart:
         Target(run.value("Enum", "TARGET")), run.fields("FIELDS"), Unit(run.value("Enum", "UNIT"))
     )
     source = cast(QgsFeatureSource, run.source("CHART"))
-    return read_chart(source, scene, options, run.transforms, run.progress)
+    return read_chart(source, run.file_of("CHART"), scene, options, run.transforms, run.progress)
 
 
 def training_options(run: Run) -> TrainingOptions:

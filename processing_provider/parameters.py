@@ -17,6 +17,7 @@ from qgis.core import (
     QgsProcessingParameterRasterLayer,
 )
 
+from ..plugin.core.names import method_names
 from ..plugin.core.text import tr
 
 Parameter = QgsProcessingParameterDefinition
@@ -39,6 +40,11 @@ def explained(parameter: Parameter, text: str) -> Parameter:
 
 def choice(name: str, title: str, options: list[str], default: int = 0) -> Parameter:
     return QgsProcessingParameterEnum(name, title, options, defaultValue=default)
+
+
+def choices(name: str, title: str, options: list[str]) -> Parameter:
+    every = list(range(len(options)))
+    return QgsProcessingParameterEnum(name, title, options, allowMultiple=True, defaultValue=every)
 
 
 def whole_number(name: str, title: str, default: int, least: int, most: int) -> Parameter:
@@ -94,8 +100,12 @@ def labels(*, optional: bool) -> list[Parameter]:
     ]
 
 
-def method_names() -> list[str]:
-    return [tr("Alter-CNN with a U-Net"), tr("Alter-CNN as published")]
+def spatial() -> Parameter:
+    return advanced(switch("SPATIAL", tr("Use spatial features"), default=True))
+
+
+def diverse() -> Parameter:
+    return advanced(switch("DIVERSE", tr("Keep each batch diverse"), default=True))
 
 
 def effort() -> Parameter:

@@ -10,9 +10,14 @@ from .classify import Classify
 from .example_scene import ExampleScene
 from .extract_bags import ExtractBags
 from .map_from_chart import MapFromChart
+from .prepare_scene import PrepareScene
+from .setup_engine import SetUpEngine
+from .map_from_labels import MapFromLabels
+from .simulate_labelling import SimulateLabelling
+from .suggest_pixels import SuggestPixels
 from .train import Train
 
-ALGORITHMS = (MapFromChart, ExtractBags, Train, Classify, ExampleScene)
+ALGORITHMS = (MapFromChart, ExtractBags, Train, Classify, SuggestPixels, MapFromLabels, SimulateLabelling, PrepareScene, ExampleScene, SetUpEngine)
 
 
 class Provider(QgsProcessingProvider):

@@ -22,25 +22,26 @@ from qgis.core import (
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputLayerDefinition,
     QgsProcessingUtils,
-    QgsProviderRegistry,
     QgsRasterLayer,
     QgsVectorLayer,
     QgsWkbTypes,
 )
 
 from ..plugin.bridge.engine import Engine
+from ..plugin.bridge.settings import find_interpreter
 from ..plugin.core.staging import Staging
 from ..plugin.core.text import UserError, tr
 from ..plugin.geo.bag_layer import read_bags
 from ..plugin.geo.bags import SceneBags
+from ..plugin.geo.class_raster import ClassRaster
 from ..plugin.geo.labels import Labels
 from ..plugin.geo.placing import placed_polygons
 from ..plugin.geo.scene import Scene
 from ..plugin.geo.styles import Style, save_style
+from ..plugin.geo.files import file_of_layer, is_temporary
 from ..plugin.geo.writing import copy_raster, write_features
 from ..plugin.workflows.progress import Progress
 
-_LAYER_TYPES = ("raster", "vector", "source", "layer")
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
@@ -75,7 +76,7 @@ class Run(ExitStack):
 
     def start_engine(self) -> Engine:
         """Call it early, once the outputs are claimed: it loads PyTorch while QGIS reads on."""
-        return self.enter_context(Engine(self.staging.folders))
+        return self.enter_context(Engine(find_interpreter(), self.staging.folders))
 
     def value(self, kind: str, name: str) -> Any:
         """As QgsProcessingAlgorithm.parameterAs<kind> gives it."""
@@ -89,6 +90,9 @@ class Run(ExitStack):
 
     def scenes(self, name: str) -> list[Scene]:
         return [self._scene_of(layer) for layer in self.layers(name)]
+
+    def classes(self, name: str) -> ClassRaster:
+        return ClassRaster(self._found(self.value("RasterLayer", name), name).source())
 
     def layers(self, name: str) -> list[QgsMapLayer]:
         """QGIS would pass over those that it cannot open."""
@@ -106,7 +110,7 @@ class Run(ExitStack):
     def lasting_copy(self, scene: Scene, output: str) -> str:
         """The scene's path or, if it is temporary and the output is not, that of a copy beside it."""
         destination = self.results.get(output)
-        if not destination or _is_temporary(destination) or not _is_temporary(scene.source):
+        if not destination or is_temporary(destination) or not is_temporary(scene.source):
             return scene.source
         copy = f"{os.path.splitext(destination)[0]}_scene_{scene.id[:6]}.tif"
         copy_raster(scene.stored, self.staging.stage(copy))
@@ -116,6 +120,14 @@ class Run(ExitStack):
     def source(self, name: str) -> QgsFeatureSource | None:
         given = self._parameters.get(name)
         return None if given is None or given == "" else self._found(self.value("Source", name), name)
+
+    def file_of(self, name: str) -> str:
+        """The file behind a layer input, or an empty string."""
+        given = self._parameters.get(name)
+        if isinstance(given, QgsProcessingFeatureSourceDefinition):
+            given = given.source.valueAsString(self.context.expressionContext())[0]
+        layer = self._algorithm.parameterAsLayer({name: given}, name, self.context) if given else None
+        return "" if layer is None else file_of_layer(layer)
 
     def mask(self, scene: Scene) -> list[QgsGeometry]:
         return placed_polygons(self.source("MASK"), scene.grid, self.transforms)
@@ -144,7 +156,7 @@ class Run(ExitStack):
         if not isinstance(given, str) or not _is_plain_path(given):
             return None
         self._claim(name, self.value("OutputLayer", name))
-        return None if _is_temporary(self.results[name]) else self.results[name]
+        return None if is_temporary(self.results[name]) else self.results[name]
 
     def write_layer(
         self,
@@ -208,25 +220,13 @@ class Run(ExitStack):
 
     def _input_files(self) -> Iterator[str]:
         for definition in self._algorithm.parameterDefinitions():
-            name, kind, given = definition.name(), definition.type(), None
-            layers = self.value("LayerList", name) if kind == "multilayer" else []
+            name, kind = definition.name(), definition.type()
             if kind == "file":
                 yield self.value("File", name)
-            elif kind in _LAYER_TYPES:
-                given = self._parameters.get(name)
-            if isinstance(given, QgsProcessingFeatureSourceDefinition):
-                given = given.source.valueAsString(self.context.expressionContext())[0]
-                layers = [QgsProcessingUtils.mapLayerFromString(given, self.context)]
-            elif given:
-                layers = [self.value("RasterLayer" if kind == "raster" else "VectorLayer", name)]
-            for layer in filter(lambda layer: layer is not None, layers):
-                parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-                yield parts.get("path") or ""
-
-
-def _is_temporary(path: str) -> bool:
-    folder = os.path.realpath(QgsProcessingUtils.tempFolder())
-    return os.path.realpath(path).startswith(folder + os.sep)
+            elif kind == "multilayer":
+                yield from map(file_of_layer, self.value("LayerList", name))
+            elif kind in ("raster", "source"):
+                yield self.file_of(name)
 
 
 def _is_plain_path(destination: str) -> bool:

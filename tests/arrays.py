@@ -10,6 +10,7 @@ from floewise.plugin.core.classes import NO_DATA
 from floewise.plugin.core.simulation import simulate
 from floewise.plugin.core.text import Silent
 from floewise.plugin.engine.classifier import Classifier
+from floewise.plugin.engine.guidance import guide
 from floewise.plugin.engine.radiometry import sample_blocks
 
 
@@ -100,3 +101,19 @@ def classifier_for(model, image, device, reporter=None):
 def classify(model, image, device, **options):
     classifier = classifier_for(model, image, device)
     return classifier.classify(padded(image, classifier.halo, np.nan), **options)
+
+
+def guidance_for(model, scenes, device, index=0):
+    """From the chart of one of the scenes."""
+    own = slice(index, index + 1)
+    one = replace(scenes, images=scenes.images[own], truth=scenes.truth[own], bag=scenes.bag[own])
+    classifier = classifier_for(model, one.images[0], device)
+    return guide(classifier, one.chips(), one.bounds, one.bag[0, 2::4, 2::4], 4, Silent())
+
+
+def guided(model, scenes, device):
+    maps = []
+    for index, image in enumerate(scenes.images):
+        offsets = guidance_for(model, scenes, device, index).over(0, 0, *image.shape[1:])
+        maps.append(classify(model, image, device, offsets=offsets)[0])
+    return np.stack(maps)

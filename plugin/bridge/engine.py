@@ -9,19 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from ..core import wire
-from ..core.paths import ROOT
 from ..core.text import Reporter, UserError, tr
 from .child import Child
-from .interpreter import Interpreter, find_interpreter
+from .interpreter import Interpreter
 
-_LAUNCHER = ROOT / "launch.py"
+_LAUNCHER = Path(__file__).with_name("launch.py")
 
 
 class Engine:
     """Jobs are the methods of `engine.jobs.Jobs`. It removes `leftovers` if QGIS is killed."""
 
-    def __init__(self, leftovers: Iterable[str] = (), python: Interpreter | None = None) -> None:
-        python = python or find_interpreter()
+    def __init__(self, python: Interpreter, leftovers: Iterable[str] = ()) -> None:
         self._scratch = Path(tempfile.mkdtemp(prefix="floewise-"))
         command = [python.path, _LAUNCHER, "plugin.engine.server", self._scratch, *leftovers]
         try:

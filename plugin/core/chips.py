@@ -30,6 +30,16 @@ class Chips:
 
 
 @dataclass(frozen=True)
+class Patch:
+    """A window with a halo, and the pixels in it that are wanted."""
+
+    pixels: np.ndarray  # (bands, h + 2 halo, w + 2 halo)
+    rows: list[int]  # counted from inside the halo
+    columns: list[int]
+    ids: list[int]
+
+
+@dataclass(frozen=True)
 class Bounds:
     """What a chart says of each bag: the least and the most that each class can cover."""
 

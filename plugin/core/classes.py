@@ -22,12 +22,32 @@ STAGES = (
 class Method(IntEnum):
     UNET = 0
     PUBLISHED = 1
+    LABELS = 100  # SVMs on labels alone; no choice of `train`
 
 
 class Effort(IntEnum):
     QUICK = 0
     STANDARD = 1
     THOROUGH = 2
+
+
+class Heuristic(IntEnum):
+    AUTOMATIC = 0
+    MIN = 1
+    MEAN = 2
+    MS = 3
+    MCLU = 4
+    SSC = 5
+    RANDOM = 6
+
+
+RANKINGS = (Heuristic.MS, Heuristic.MCLU, Heuristic.MEAN, Heuristic.MIN)
+
+
+class Variant(IntEnum):
+    AS_GIVEN = 0
+    MIXED = 1
+    BALANCED = 2
 
 
 class DeviceChoice(IntEnum):

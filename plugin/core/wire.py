@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from .chips import Bounds, Chips, SceneInfo
+from .chips import Bounds, Chips, Patch, SceneInfo
 
-_RECORDS = {record.__name__: record for record in (Bounds, Chips, SceneInfo)}
+_RECORDS = {record.__name__: record for record in (Bounds, Chips, Patch, SceneInfo)}
 
 
 def encode(message: dict[str, Any], scratch: Path) -> bytes:

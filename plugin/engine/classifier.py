@@ -14,12 +14,27 @@ from ..core.classes import NO_DATA
 from . import gaps
 from .device import Device
 from .model import Model
-from .radiometry import Reading
+from .radiometry import Radiometry, Reading
 
 _ALIGNMENT = 8
 _GPU_TILE = 2048
 _SMALLEST_TILE = 64
 _EXCLUDED = -1e4
+
+
+def halo_of(network_halo: int) -> int:
+    """The context that a block needs: the network's own, and more to fill gaps from."""
+    return -(-(network_halo + gaps.REACH) // _ALIGNMENT) * _ALIGNMENT
+
+
+def prepared(stored: Tensor, radiometry: Radiometry, reading: Reading, network_halo: int) -> Tensor:
+    """A block (bands, h, w) as a batch of one for a network: standardised, gapless and aligned."""
+    x = radiometry.standardise(reading(stored[None]))
+    short = [-side % _ALIGNMENT for side in x.shape[2:]]
+    if any(short):
+        x = functional.pad(x, (0, short[1], 0, short[0]), value=np.nan)
+    spare = halo_of(network_halo) - network_halo
+    return gaps.fill_gaps(x)[..., spare:-spare, spare:-spare]
 
 
 class Classifier:
@@ -29,7 +44,7 @@ class Classifier:
     """
 
     def __init__(self, model: Model, reading: Reading, device: Device) -> None:
-        self.halo = -(-(model.network.halo + gaps.REACH) // _ALIGNMENT) * _ALIGNMENT
+        self.halo = halo_of(model.network.halo)
         self.tile = model.network.cpu_tile if device.is_cpu else _GPU_TILE
         self.model, self.reading, self.device = model, reading, device
         self._dense = model.network.to(device.where).dense(device.mapping_dtype)
@@ -49,11 +64,8 @@ class Classifier:
 
     def _tile_logits(self, stored: Tensor) -> Tensor:
         height, width = (side - 2 * self.halo for side in stored.shape[1:])
-        x = self.model.radiometry.standardise(self.reading(stored[None]))
-        if height % _ALIGNMENT or width % _ALIGNMENT:
-            x = functional.pad(x, (0, -width % _ALIGNMENT, 0, -height % _ALIGNMENT), value=np.nan)
-        spare = self.halo - self.model.network.halo
-        return self.logits(gaps.fill_gaps(x)[..., spare:-spare, spare:-spare])[0, :, :height, :width]
+        ready = prepared(stored, self.model.radiometry, self.reading, self.model.network.halo)
+        return self.logits(ready)[0, :, :height, :width]
 
     def classify(
         self, pixels: np.ndarray, *, probability: bool = False, offsets: Tensor | None = None

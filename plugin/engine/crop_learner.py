@@ -4,23 +4,27 @@ from __future__ import annotations
 
 import copy
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from ..core.classes import NO_DATA
+from .gaps import fill
 from .muon import Muon
 from .samples import Samples, gather
 from .trust import TEMPERATURE
 from .unet import UNet
 
-CROP = 48
-BATCH = 16
+CROP = 64
+BATCH = 10
 _MUON_RATE, _ADAM_RATE = 0.02, 0.01
 _AVERAGING = 0.03
 _GAIN_JITTER = 0.1
+_CENTRES = 200_000
 _MIX_CELLS = (6, 3, 1)
-_LABELLED_CROPS = 4
+_GAP_CROPS = 2
+_LABELLED_CROPS = 3
 _LABELLED_SHARE = 0.25
 _HEAVIEST_LABEL = 200.0
 
@@ -31,7 +35,7 @@ class CropLearner:
     A pixel's soft label is softmax((`logits` + its bag's `offsets`) / TEMPERATURE).
     """
 
-    def __init__(self, network: UNet, samples: Samples, centres: Tensor) -> None:
+    def __init__(self, network: UNet, samples: Samples, random: np.random.Generator) -> None:
         where = samples.device.where
         self.network, self.average = network.train(), copy.deepcopy(network)
         self.logits = torch.zeros(len(samples.bag), samples.classes, dtype=torch.half, device=where)
@@ -41,7 +45,8 @@ class CropLearner:
         self.pace = torch.zeros((), device=where)  # of the learning rates
         self.loss = torch.zeros((), device=where)
 
-        self._samples, self._centres = samples, centres
+        self._samples = samples
+        self._centres = samples.draw(_CENTRES * samples.sizes / samples.sizes.sum(), random)
         square = samples.square(CROP)
         self._turns = torch.stack([s.rot90(n) for s in (square, square.T) for n in range(4)])
         named = dict(network.named_parameters())
@@ -55,11 +60,8 @@ class CropLearner:
         )
 
     def step(self) -> None:
-        pixels, labels = self._batch()
         self.network.zero_grad()
-        with self._samples.device.autocast():
-            logits = self.network(pixels)
-        loss = -(labels * logits.float().log_softmax(1)).sum() / labels.sum().clamp(min=1)
+        loss = self._loss(self._crop_indices())
         loss.backward()
         with torch.no_grad():
             self._muon.step(self.pace * _MUON_RATE)
@@ -77,9 +79,8 @@ class CropLearner:
         torch._foreach_mul_(update, self.pace * _ADAM_RATE)
         torch._foreach_sub_(self._outer, update)
 
-    def _batch(self) -> tuple[Tensor, Tensor]:
-        """Crops, and their soft labels scaled by each pixel's weight."""
-        samples, index = self._samples, self._crop_indices()
+    def _loss(self, index: Tensor) -> Tensor:
+        samples = self._samples
         bag = samples.bag[index].long()
         logits = gather(self.logits, index) + gather(self.offsets, bag)
         labels = (logits.contiguous() / TEMPERATURE).softmax(1) * self.weights[bag][:, None]
@@ -87,17 +88,24 @@ class CropLearner:
             labels = self._with_labelled_pixels(labels, samples.label[index][:, None])
 
         pixels = gather(samples.pixels, index)
-        gain = _GAIN_JITTER * self._noise(BATCH, 1, 1, 1)
-        pixels = pixels + gain + _GAIN_JITTER / 2 * self._noise(BATCH, pixels.shape[1], 1, 1)
         # Ragged pieces of other crops make edges whose place is known, though no bag tells of one.
-        fields = [
-            functional.interpolate(self._noise(BATCH, 1, cells, cells), CROP, mode="bilinear")
-            for cells in _MIX_CELLS
-        ]
+        fields = [self._ragged(BATCH, cells) for cells in _MIX_CELLS]
         swapped = torch.cat([f[n :: len(fields)] for n, f in enumerate(fields)]) > self.mix_above
         pixels = torch.where(swapped, pixels.roll(1, 0), pixels)
         labels = torch.where(swapped, labels.roll(1, 0), labels)
-        return pixels.contiguous(memory_format=torch.channels_last), labels
+        # Filled gaps are as smooth as water, so the network must learn to look past them.
+        gap = self._ragged(_GAP_CROPS, 2) > 0.3
+        pixels[-_GAP_CROPS:] = fill(pixels[-_GAP_CROPS:].float(), gap)
+        labels[-_GAP_CROPS:] *= ~gap
+        return -(labels * self._log_chances(pixels)).sum() / labels.sum().clamp(min=1)
+
+    def _log_chances(self, pixels: Tensor) -> Tensor:
+        """Of each class, with each crop's brightness jittered."""
+        gain = self._noise(BATCH, 1, 1, 1) + self._noise(BATCH, pixels.shape[1], 1, 1) / 2
+        pixels = (pixels + _GAIN_JITTER * gain).contiguous(memory_format=torch.channels_last)
+        with self._samples.device.autocast():
+            logits = self.network(pixels)
+        return logits.float().log_softmax(1)
 
     def _crop_indices(self) -> Tensor:
         side, centres = self._samples.side, self._pick(self._centres, BATCH)
@@ -114,6 +122,10 @@ class CropLearner:
         weight = (_LABELLED_SHARE * known.numel() / known.sum().clamp(min=1)).clamp(1, _HEAVIEST_LABEL)
         classes = torch.arange(self._samples.classes, device=label.device)[:, None, None]
         return torch.where(known, weight * (label == classes), soft)
+
+    def _ragged(self, count: int, cells: int) -> Tensor:
+        """Smooth noise (count, 1, CROP, CROP) with `cells` independent values across."""
+        return functional.interpolate(self._noise(count, 1, cells, cells), CROP, mode="bilinear")
 
     def _noise(self, *shape: int) -> Tensor:
         return torch.randn(shape, device=self.loss.device)

@@ -14,4 +14,5 @@ class Fit:
     kept_round: int
     points: Tensor  # a sample of each bag's pixels
     logits: Tensor  # the network's, at those points
+    usual_shares: np.ndarray  # per bag, over all of training: wrong bags are learnt in the end
     held_out: np.ndarray  # (bags + 1,) true for validation bags

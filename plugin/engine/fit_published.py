@@ -113,7 +113,8 @@ def fit_published(
             break
         reporter.progress(epoch / min(best_epoch + 2 * PATIENCE, EPOCHS))
     network.load_state_dict(best_weights)
-    return Fit(curve, best_epoch, drawn, learner.logits(drawn), held_out)
+    logits = learner.logits(drawn)
+    return Fit(curve, best_epoch, drawn, logits, samples.shares(drawn, logits), held_out)
 
 
 def _validation_bags(samples: Samples, random: np.random.Generator) -> np.ndarray:

@@ -14,12 +14,10 @@ from .samples import Samples
 from .trust import TEMPERATURE, weigh_chart
 from .unet import UNet
 
-ROUNDS = {Effort.QUICK: 8, Effort.STANDARD: 20, Effort.THOROUGH: 70}
-_STEPS_PER_ROUND = 90
+_ROUNDS_AND_STEPS = {Effort.QUICK: (9, 80), Effort.STANDARD: (20, 150), Effort.THOROUGH: (40, 300)}
 _ROUNDS_ON_SHARES = 2
 _PIXELS_AT_USUAL_LENGTH = 2.5e6
-_MIX_ABOVE_LATER = 0.8
-_CENTRES = 200_000
+MIX_ABOVE_LATER = 1.2
 
 
 def fit_unet(
@@ -32,42 +30,49 @@ def fit_unet(
     pretrained: bool = False,
 ) -> Fit:
     """Train `network` in place. The E-step consults, and the result is, its running average."""
-    pixels = samples.sizes.sum()
-    centres = samples.draw(_CENTRES * samples.sizes / pixels, random)
     points = samples.draw_evenly(random)
-    learner = CropLearner(network, samples, centres)
+    learner = CropLearner(network, samples, random)
     step = samples.device.repeated(learner.step)
-    rounds = ROUNDS[effort] // (2 if pretrained else 1)
-    steps = round(_STEPS_PER_ROUND * np.clip(np.sqrt(pixels / _PIXELS_AT_USUAL_LENGTH), 1, 4))
-    first_relabelling = 0 if pretrained else _ROUNDS_ON_SHARES
+    # A trained network starts on the shares too: were it confidently wrong about today's scene,
+    # it would blame the chart and never change its mind.
+    haste = 2 if pretrained else 1
+    rounds, steps = schedule(effort, samples)
+    rounds, first_relabelling = -(-rounds // haste), _ROUNDS_ON_SHARES // haste
 
     # At first, each pixel's soft label is its bag's shares.
     in_bags = samples.sizes > 0
     learner.offsets[:] = samples.tensor(TEMPERATURE * np.log(samples.bounds.central() + 1e-6))
     learner.weights[:] = samples.tensor(in_bags * np.maximum(1 - samples.bounds.width(), 0.05) ** 2)
-    curve = []
+    curve, history = [], []
     for done in range(rounds + 1):
         if done >= first_relabelling:
             _predict(learner.average, samples, learner.logits, turn=done)
             logits = learner.logits[points].float()
             learner.offsets[:] = weigh_chart(logits, points, samples).offsets
             learner.weights[:] = samples.tensor(in_bags)
-            learner.mix_above.fill_(_MIX_ABOVE_LATER)
-            error = samples.proportion_error(samples.shares(points, logits))
-            curve += [(done, float(learner.loss) / steps, error)] if done else []
+            learner.mix_above.fill_(MIX_ABOVE_LATER)
+            history.append(samples.shares(points, logits))
+            curve.append((done, float(learner.loss) / steps, samples.proportion_error(history[-1])))
         if done == rounds:
             break
         learner.loss.zero_()
         for count in range(done * steps, (done + 1) * steps):
-            learner.pace.fill_(_pace(count, rounds * steps) / (2 if pretrained else 1))
+            learner.pace.fill_(pace(count, rounds * steps) / haste)
             step()
             if count % 30 == 0:
                 reporter.progress(count / (rounds * steps))
     network.load_state_dict(learner.average.state_dict())
-    return Fit(curve, rounds, points, logits, np.zeros_like(in_bags))
+    return Fit(curve, rounds, points, logits, np.mean(history, 0), np.zeros_like(in_bags))
 
 
-def _pace(step: int, steps: int) -> float:
+def schedule(effort: Effort, samples: Samples) -> tuple[int, int]:
+    """Rounds, and the steps in each: more for more pixels, up to four times."""
+    rounds, steps = _ROUNDS_AND_STEPS[effort]
+    scale = np.sqrt(samples.sizes.sum() / _PIXELS_AT_USUAL_LENGTH)
+    return rounds, round(steps * float(np.clip(scale, 1, 4)))
+
+
+def pace(step: int, steps: int) -> float:
     """A short rise, a plateau, and a straight fall over the last three fifths."""
     return min((step + 1) / 15, 1, (1 - step / steps) / 0.6 + 0.02)
 

@@ -15,9 +15,12 @@ def fill_gaps(pixels: Tensor) -> Tensor:
     A scene-wide mean would make dark water look like ice along every edge.
     """
     missing = pixels[:, :1].isnan()
-    if not missing.any():
-        return pixels
-    known = pixels.nan_to_num(0)
+    return fill(pixels, missing) if missing.any() else pixels
+
+
+def fill(pixels: Tensor, missing: Tensor) -> Tensor:
+    """The same for the pixels that `missing` (n, 1, h, w) marks."""
+    known = pixels.masked_fill(missing, 0)
     sums = torch.cat([known, (~missing).to(known.dtype)], 1)
     side = 2 * REACH + 1
     for axis, padding in ((2, (0, 0, REACH + 1, REACH)), (3, (REACH + 1, REACH))):

@@ -64,7 +64,7 @@ def guide(
         chip, row, column = group // side**2 - start, group // side % side, group % side
         logits.append(cores[chip, :, row - MARGIN, column - MARGIN])
         reporter.progress(start / len(samples.chips))
-    verdict = weigh_chart(torch.cat(logits), points, samples)
+    verdict = weigh_chart(torch.cat(logits), points, samples, trained=True)
 
     owner = torch.from_numpy(cells).long()
     field = _STRENGTH * verdict.offsets.cpu()[owner].permute(2, 0, 1)

@@ -8,22 +8,27 @@ import numpy as np
 import torch
 
 from ..core.chips import Bounds, Chips, SceneInfo
-from ..core.classes import Effort, Method
+from ..core.classes import DeviceChoice, Effort, Method
 from ..core.text import Reporter, tr
+from .active.jobs import LabellingJobs
 from .classifier import Classifier
 from .device import choose_device
 from .guidance import Guidance, guide
 from .model import Model, load_model
 from .radiometry import sample_blocks
+from .status import status
 from .training import Settings, train
 
 
-class Jobs:
+class Jobs(LabellingJobs):
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
         self._model: Model | None = None
         self._classifier: Classifier
         self._guidance: Guidance | None = None
+
+    def status(self) -> list[tuple[str, str]]:
+        return status()
 
     def open_model(self, path: str) -> dict[str, Any]:
         """Make a saved model the current one."""
@@ -39,7 +44,6 @@ class Jobs:
         effort: int,
         seed: int,
         device: int,
-        path: str | None,
     ) -> dict[str, Any]:
         """Train a model, onward from the current one if there is one, and make it current."""
         chosen = choose_device(device)
@@ -47,22 +51,39 @@ class Jobs:
         settings = Settings(Method(method), Effort(effort), seed)
         model, evidence = train(chips, bounds, classes, settings, chosen, self._reporter, self._model)
         self._model = model
-        if path:
-            model.save(path)
         return {**evidence, "method": model.method, "learnt": model.learnt, "summary": model.summary}
+
+    def save_model(self, path: str | None, labels: dict[str, list[str]]) -> None:
+        """Note the labels that the current model learnt from, and save it if there is a path."""
+        for scene, shapes in labels.items():
+            self._current().labels.setdefault(scene, []).extend(shapes)
+        if path:
+            self._current().save(path)
+
+    def _current(self) -> Model:
+        if self._model is None:
+            raise RuntimeError("no model is open")
+        return self._model
 
     def open_scene(
         self, scene: SceneInfo, glance: np.ndarray, device: int, reduced: bool
     ) -> dict[str, Any]:
         """Prepare the current model for a scene, of which `glance` holds some chips."""
-        model, chosen = self._model, choose_device(device, reduced=reduced)
-        if model is None:
-            raise RuntimeError("no model is open")
-        self._reporter.info(chosen.explanation)
+        model = self._current()
+        if model.method in (Method.UNET, Method.PUBLISHED):
+            chosen = choose_device(device, reduced=reduced)
+            self._reporter.info(chosen.explanation)
+        else:
+            chosen = choose_device(DeviceChoice.CPU, reduced=False)
         blocks = sample_blocks(torch.from_numpy(glance), scene)
         reading = model.radiometry.reading(scene, blocks, self._reporter)
         self._classifier, self._guidance = Classifier(model, reading, chosen), None
-        return {"halo": self._classifier.halo, "classes": model.classes, "values": model.values}
+        return {
+            "halo": self._classifier.halo,
+            "classes": model.classes,
+            "values": model.values,
+            "labels": model.labels,
+        }
 
     def guide(self, chips: Chips, bounds: Bounds, cells: np.ndarray, step: int) -> None:
         self._guidance = guide(self._classifier, chips, bounds, cells, step, self._reporter)

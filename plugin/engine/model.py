@@ -9,21 +9,25 @@ from typing import Any, Union
 
 import safetensors.torch
 import torch
+from torch import Tensor
 
-from ..core.classes import MAX_BANDS, MAX_CLASSES, Method
+from ..core.classes import MAX_BANDS, MAX_CLASSES, NO_DATA, Method
 from ..core.text import UserError, tr
+from .active.features import Features
+from .active.machine import ARRAYS, LabelMachine
 from .patch_network import PatchNetwork
 from .radiometry import REMEMBERED_BLOCKS, Radiometry
 from .unet import UNet
 
 FORMAT_VERSION = 1
 _LARGEST_FILE = 256 * 2**20
+_DAMAGE = (safetensors.SafetensorError, AttributeError, LookupError, TypeError, ValueError, RuntimeError)
 _WEIGHTS = "network."
 
-Network = Union[UNet, PatchNetwork]
+Network = Union[UNet, PatchNetwork, LabelMachine]
 
 
-def new_network(method: Method, bands: int, classes: int) -> Network:
+def new_network(method: Method, bands: int, classes: int) -> UNet | PatchNetwork:
     network = UNet(bands, classes) if method == Method.UNET else PatchNetwork(bands, classes)
     return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
@@ -37,6 +41,13 @@ class Model:
     learnt: list[bool]  # the classes that it may predict
     radiometry: Radiometry
     summary: dict[str, Any] = field(default_factory=dict)
+    # By scene id, the WKT in pixels of the labels that it learnt from, which cannot test it.
+    labels: dict[str, list[str]] = field(default_factory=dict)
+
+    def to_build_on(self) -> UNet | PatchNetwork:
+        if not isinstance(self.network, (UNet, PatchNetwork)):
+            raise UserError(tr("Only an Alter-CNN model can be built on. Choose one, or none."))
+        return self.network
 
     def save(self, path: str) -> None:
         imagery = dict(vars(self.radiometry))
@@ -50,6 +61,7 @@ class Model:
             "learnt": self.learnt,
             "imagery": imagery,
             "summary": self.summary,
+            "labels": self.labels,
         }
         arrays = {name: array.cpu().contiguous() for name, array in arrays.items()}
         Path(path).write_bytes(safetensors.torch.save(arrays, {"floewise": json.dumps(header)}))
@@ -58,7 +70,7 @@ class Model:
 def load_model(path: str) -> Model:
     try:
         return _read(path)
-    except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
+    except _DAMAGE as error:
         raise UserError(
             tr(
                 "{path} is not a whole Floewise model: it may be cut short, or another kind of "
@@ -83,16 +95,42 @@ def _read(path: str) -> Model:
 
     imagery = Radiometry(**header["imagery"], blocks=arrays.pop("blocks"))
     bands, classes = len(imagery.band_names), [str(name) for name in header["classes"]]
-    values, learnt = list(bytes(header["values"])), [bool(flag) for flag in header["learnt"]]
+    values, learnt = [int(value) for value in header["values"]], [bool(flag) for flag in header["learnt"]]
     per_band = (imagery.units, imagery.decibels, imagery.centre, imagery.spread)
     _require(0 < bands <= MAX_BANDS and all(len(row) == bands for row in per_band))
     _require(1 < len(classes) == len(values) == len(learnt) <= MAX_CLASSES)
+    _require(all(0 <= value < NO_DATA for value in values) and any(learnt))
+    _require(bool(torch.tensor(per_band).isfinite().all()) and min(imagery.spread) > 0)
     _require(imagery.blocks.shape[1:] == (2 * bands,) and len(imagery.blocks) <= REMEMBERED_BLOCKS)
 
     method = Method(header["method"])
-    network = new_network(method, bands, len(classes))
-    network.load_state_dict({name[len(_WEIGHTS) :]: array for name, array in arrays.items()})
-    return Model(method, network.eval(), classes, values, learnt, imagery, header["summary"])
+    network = _network(method, bands, len(classes), _under(_WEIGHTS, arrays))
+    labels = {str(scene): list(map(str, shapes)) for scene, shapes in header["labels"].items()}
+    return Model(method, network, classes, values, learnt, imagery, header["summary"], labels)
+
+
+def _network(method: Method, bands: int, classes: int, arrays: dict[str, Tensor]) -> Network:
+    if method != Method.LABELS:
+        network = new_network(method, bands, classes)
+        network.load_state_dict(arrays)
+        return network.eval()
+    prior, own = None, _under("features.network.", arrays)
+    if own:
+        is_unet = "head.bias" in own
+        outputs = len(own["head.bias"]) // 4 if is_unet else max(len(own["output.bias"]), 2)
+        _require(outputs <= MAX_CLASSES)
+        prior = new_network(Method.UNET if is_unet else Method.PUBLISHED, bands, outputs).eval()
+        prior.load_state_dict(own)
+    _require(len(arrays["features.projection"]) <= bands and len(arrays["vectors"]) > 0)
+    features = Features(arrays["features.projection"], prior)
+    machine = LabelMachine(features, **{name: arrays[name] for name in ARRAYS})
+    side = 8 + 2 * machine.halo
+    _require(len(machine.decide(torch.zeros(bands, side, side))) == classes)
+    return machine
+
+
+def _under(prefix: str, arrays: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {k.removeprefix(prefix): array for k, array in arrays.items() if k.startswith(prefix)}
 
 
 def _require(condition: bool) -> None:

@@ -6,7 +6,6 @@ with those settles its units and band order, and tells whether the model knows i
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, replace
 
 import torch
@@ -14,8 +13,8 @@ from torch import Tensor
 
 from ..core.chips import SceneInfo
 from ..core.text import Reporter, UserError, listed, tr
+from ..core.units import AMPLITUDE, AS_STORED, POLARISATIONS, POWER, linear_unit, polarisation_in
 
-AS_STORED, POWER, AMPLITUDE = 0, 10, 20  # a unit is the factor of log10 that gives decibels
 REMEMBERED_BLOCKS = 1024
 _BLOCK = 8
 _FLOOR_DB = -50.0
@@ -148,7 +147,7 @@ class Radiometry:
         found, known = _band_keys(scene.band_names), _band_keys(self.band_names)
         if len(set(known)) == count and "" not in known and set(found) == set(known):
             return [[found.index(key) for key in known]]
-        theirs, ours = set(found) & _POLARISATIONS, set(known) & _POLARISATIONS
+        theirs, ours = set(POLARISATIONS) & set(found), set(POLARISATIONS) & set(known)
         if theirs and ours and theirs != ours:
             raise UserError(
                 tr(
@@ -178,13 +177,8 @@ class Radiometry:
         return max(float(apart.quantile(0.98)), _UNFAMILIAR_DISTANCE)
 
 
-_POLARISATIONS = {"HH", "HV", "VV", "VH"}
-
-
 def _band_keys(names: list[str]) -> list[str]:
-    """Names reduced so that `Sigma0_HH_db` and `hh` match."""
-    found = [re.search(r"(?<![A-Z])[HV]{2}(?![A-Z])", name.upper()) for name in names]
-    return [match[0] if match else name.upper() for match, name in zip(found, names)]
+    return [polarisation_in(name) or name.upper() for name in names]
 
 
 def sample_blocks(pixels: Tensor, scene: SceneInfo) -> Tensor:
@@ -237,9 +231,7 @@ def _guess_units(blocks: Tensor) -> list[int]:
     linear &= (grain > 0.08 * middle) & ~stretched_to_bytes
     if not linear.any():
         return [AS_STORED] * len(linear)
-    # Cross-polarised power lies well under 0.02; a lone band is likely co-polarised and brighter.
-    dark = middle[linear].min() < (0.02 if linear.sum() > 1 else 0.12)
-    return (linear * (POWER if dark else AMPLITUDE)).tolist()
+    return (linear * linear_unit(middle[linear].tolist())).tolist()
 
 
 def _describe(blocks: Tensor) -> Tensor:

@@ -88,7 +88,7 @@ def _explained(error: Exception) -> str:
     if isinstance(error, ImportError):
         return tr(
             "The engine's Python ({python}) cannot load its packages: {reason}. "
-            "Run Set up engine in the Floewise menu.",
+            "Repair it under Raster > Floewise > Engine.",
             python=sys.executable,
             reason=error,
         )

@@ -50,7 +50,7 @@ def train(
         network = new_network(method, chips.pixels.shape[1], len(classes))
     else:
         _check_same_classes(start, classes)
-        method, known, network = start.method, np.array(start.learnt), start.network
+        method, known, network = start.method, np.array(start.learnt), start.to_build_on()
         readings = [
             start.radiometry.reading(scene, some, reporter, training=True)
             for scene, some in zip(chips.scenes, blocks)
@@ -82,14 +82,16 @@ def train(
         "labelled_pixels": len(samples.labelled),
         "seed": settings.seed,
         "proportion_error": samples.proportion_error(shares),
-        "chart_error": weigh_chart(fit.logits, fit.points, samples).chart_error,
+        "chart_error": weigh_chart(fit.logits, fit.points, samples, trained=True).chart_error,
     }
     values = list(range(len(classes)))
     model = Model(method, network.cpu().eval(), classes, values, learnt.tolist(), radiometry, summary)
+    model.labels.update(start.labels if start else {})
     evidence = {
         "curve": fit.curve,
         "kept_round": fit.kept_round,
         "shares": shares[:-1],
+        "usual_shares": fit.usual_shares[:-1],
         "held_out": fit.held_out[:-1],
     }
     return model, evidence
@@ -115,20 +117,20 @@ def _check_same_classes(start: Model, classes: list[str]) -> None:
 def _learnable_classes(
     chips: Chips, bounds: Bounds, classes: list[str], known: np.ndarray, reporter: Reporter
 ) -> np.ndarray:
-    """A mask of the classes that some bag or label certainly holds."""
+    """A mask of the classes that some bag or label holds. Ice of unknown stage names none."""
     labelled = np.bincount(chips.label[chips.label != NO_DATA], minlength=len(classes)) > 0
-    learnt = known | labelled | (bounds.lower > 0).any(0)
-    # Ice charted only as one of two classes goes by the later, thicker one.
-    unnamed = (bounds.upper[:, learnt].sum(1) < 0.99) & ((bounds.upper[:, ~learnt] > 0).sum(1) <= 2)
-    for candidates in (bounds.upper[unnamed] > 0) & ~learnt:
-        if candidates.any() and not (learnt & candidates).any():
-            names = [classes[k] for k in np.flatnonzero(candidates)]
-            learnt[classes.index(names[-1])] = True
+    certain = known | labelled | (bounds.lower > 0).any(0)
+    specific = (bounds.upper[:, 1:] == 0).any(1)
+    learnt = certain | (bounds.upper[specific] > 0).any(0)
+    for k in np.flatnonzero(learnt & ~certain)[::-1]:
+        twins = learnt & ~certain & (bounds.upper == bounds.upper[:, [k]]).all(0)
+        if learnt[k] and twins.sum() > 1:
+            learnt[:k] &= ~twins[:k]
             reporter.warn(
                 tr(
                     "The chart never tells apart {names}; the map calls them all {name}.",
-                    names=listed(names),
-                    name=names[-1],
+                    names=listed(np.array(classes)[twins]),
+                    name=classes[k],
                 )
             )
     if learnt.sum() < 2:

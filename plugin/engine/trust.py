@@ -16,9 +16,8 @@ from .estep import bag_offsets
 from .samples import Samples
 
 TEMPERATURE = 0.6
-Q=0
 _LARGEST_OFFSET = 1.0
-_ERROR_PER_DOUBT = 1.0
+_TRAINED_ERROR_PER_DOUBT = 0.5
 _LEAST_VARIANCE = 1e-4
 
 
@@ -28,8 +27,11 @@ class Verdict:
     chart_error: float  # the standard deviation of the chart's shares
 
 
-def weigh_chart(logits: Tensor, points: Tensor, samples: Samples) -> Verdict:
-    """From a network's `logits` (points, classes) at some pixels of each bag."""
+def weigh_chart(logits: Tensor, points: Tensor, samples: Samples, *, trained: bool = False) -> Verdict:
+    """From a network's `logits` (points, classes) at some pixels of each bag.
+
+    A `trained` network has stopped drifting, and errs less for the same doubt.
+    """
     bag, lower, upper = samples.bag[points].long(), samples.lower, samples.upper
     count = torch.bincount(bag, minlength=len(lower))[:, None]
 
@@ -47,18 +49,15 @@ def weigh_chart(logits: Tensor, points: Tensor, samples: Samples) -> Verdict:
     expected = predicted
     charted = predicted.clamp(lower, upper)
     middle = (weight * doubt**2 * predicted).sum(0) / (weight * doubt**2).sum(0).clamp(min=1e-12)
-    for trend in (doubt, doubt * (predicted - middle)):
+    for trend in () if trained else (doubt, doubt * (predicted - middle)):
         slope = (weight * trend * (charted - expected)).sum(0)
         expected = expected + trend * slope / (weight * trend**2).sum(0).clamp(min=1e-9)
     expected = expected.clamp(0, 1)
 
     charted = expected.clamp(lower, upper)
-    own_variance = (_ERROR_PER_DOUBT * doubt) ** 2 + _LEAST_VARIANCE
+    own_variance = (doubt * (_TRAINED_ERROR_PER_DOUBT if trained else 1)) ** 2 + _LEAST_VARIANCE
     unexplained = (weight * ((charted - expected) ** 2 - own_variance)).sum(0)
     chart_variance = unexplained[(weight * upper).sum(0) > 0].mean().clamp(min=_LEAST_VARIANCE)
-    if Q:
-        ex = ((charted - expected) ** 2 / float(torch.erfinv(torch.tensor(Q))**2*2) - own_variance).mean(1)
-        chart_variance = ex[weight[:,0]>0].quantile(Q).clamp(min=_LEAST_VARIANCE)
     trust = own_variance / (own_variance + chart_variance)
     believed = expected + trust * (charted - expected)
     believed = believed * charted.sum(1, keepdim=True) / believed.sum(1, keepdim=True).clamp(min=1e-9)

@@ -47,7 +47,10 @@ class UNet(nn.Module):
 
     def forward(self, x: Tensor) -> Tensor:
         """Logits (n, classes, h, w)."""
-        return functional.pixel_shuffle(self.head(self.features(x)).contiguous(), 2)
+        return self.logits(self.features(x))
+
+    def logits(self, features: Tensor) -> Tensor:
+        return functional.pixel_shuffle(self.head(features).contiguous(), 2)
 
     def folded(self, dtype: torch.dtype) -> UNet:
         """A copy for prediction, with each batch norm folded into its convolution."""
@@ -58,7 +61,13 @@ class UNet(nn.Module):
                 del block[1]
         return network.to(dtype=dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def dense(self, dtype: torch.dtype) -> Callable[[Tensor], Tensor]:
-        """A function from pixels with a halo to float32 logits without it."""
-        network, inner = self.folded(dtype), slice(self.halo, -self.halo)
-        return lambda x: network(x.to(dtype))[..., inner, inner].float()
+    def dense(self, dtype: torch.dtype, *, with_features: bool = False) -> Callable[[Tensor], Tensor]:
+        """A function from pixels with a halo to float32 logits without it, features first if asked."""
+        network, inner = self.folded(dtype), slice(self.halo // 2, -self.halo // 2)
+
+        def logits(x: Tensor) -> Tensor:
+            features = network.features(x.to(dtype))[..., inner, inner]
+            out = network.logits(features).float()
+            return torch.cat([_doubled(features).float(), out], 1) if with_features else out
+
+        return logits

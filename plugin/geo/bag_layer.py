@@ -15,7 +15,6 @@ from qgis.core import (
     QgsFeature,
     QgsField,
     QgsFields,
-    QgsProviderRegistry,
     QgsVectorLayer,
 )
 
@@ -23,6 +22,7 @@ from ..core.classes import MAX_CLASSES
 from ..core.text import Reporter, UserError, listed, tr
 from .bags import Bag, SceneBags
 from .dialects import Row
+from .files import file_of_layer
 from .placing import Placer, features_of
 from .scene import Scene
 from .tables import feature_of, fields_of, row_of
@@ -156,7 +156,7 @@ def _parsed(row: Row, feature: QgsFeature, layer: str) -> tuple[list[str], Bag]:
 
 
 def _find_scene(path: str, scene_id: str, layer: QgsVectorLayer) -> Scene:
-    file = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path")
+    file = file_of_layer(layer)
     if file and not _KNOWN_ONLY_TO_GDAL.match(path):
         path = os.path.normpath(os.path.join(os.path.dirname(os.path.realpath(file)), path))
     try:

@@ -13,6 +13,7 @@ from ..core.chips import Bounds
 from ..core.text import Reporter, UserError, listed, tr
 from .burning import NOTHING, Burner, polygons_of
 from .chart import Chart
+from .class_raster import counts_of
 from .placing import polygons_in
 from .scene import Scene
 
@@ -57,7 +58,7 @@ def extract_bags(
     # A polygon of unknown ice that lies on a known one takes its pixels out of that bag.
     unknown = [shape for shape, polygon in zip(clipped, chart.sea) if not polygon.shares]
     shapes = _without(clipped, [*chart.land, *mask], reporter)
-    shapes = _without(shapes, unknown, reporter, only_smaller=True)
+    shapes = _without(shapes, [*unknown, *chart.no_data], reporter, only_smaller=True)
     inside, valid, gaps = _survey(scene, shapes, reporter)
 
     bags, unseen = [], []
@@ -151,7 +152,7 @@ def _survey(
     inside, lost = np.zeros((2, len(shapes) + 1), np.int64)
     for window, pixels in scene.blocks():
         owner, missing = burner.burn(window) + 1, np.isnan(pixels[0])
-        inside += _counts(owner, len(inside))
+        inside += counts_of(owner, len(inside))
         if missing.any():
             lost += np.bincount(owner[missing], minlength=len(lost))
             missing = np.pad(missing, [(0, -side % step) for side in missing.shape], "edge")
@@ -163,10 +164,3 @@ def _survey(
     gaps = [outline for _, outline in polygons_of(np.where(gap, 0, NOTHING), coarse)]
     large = [g.makeValid() for g in gaps if g.area() >= _SMALLEST_GAP_CELLS * coarse.pixel_area]
     return inside[1:], (inside - lost)[1:], large
-
-
-def _counts(owner: np.ndarray, length: int) -> np.ndarray:
-    """As bincount, but by runs, which polygons make long."""
-    flat = owner.ravel()
-    starts = np.concatenate([[0], np.flatnonzero(flat[1:] != flat[:-1]) + 1])
-    return np.bincount(flat[starts], np.diff(starts, append=len(flat)), length).astype(np.int64)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -11,7 +12,9 @@ from qgis.core import QgsCoordinateTransformContext, QgsFeatureSource, QgsFields
 
 from ..core.text import Reporter, UserError, listed, tr
 from .codes import Surface
+from .dates import first_date
 from .decoding import Shares, Target, Undecodable, Unit, decoder_for
+from .dialects import Row
 from .placing import Placer, features_of, is_polygon
 from .scene import Scene
 from .tables import row_of
@@ -33,6 +36,7 @@ class Chart:
     classes: Sequence[str]
     sea: list[ChartPolygon] = field(default_factory=list)
     land: list[QgsGeometry] = field(default_factory=list)
+    no_data: list[QgsGeometry] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -44,6 +48,7 @@ class ChartOptions:
 
 def read_chart(
     source: QgsFeatureSource,
+    path: str,
     scene: Scene,
     options: ChartOptions,
     context: QgsCoordinateTransformContext,
@@ -66,9 +71,11 @@ def read_chart(
     if scene.grid.wkt and not source.sourceCrs().isValid():
         reporter.warn(tr("The chart has no CRS, so it is taken to share the scene's."))
 
+    _compare_dates(rows[0], [source.sourceName(), os.path.basename(path)], scene, reporter)
+
     chart = Chart(source.fields(), decode.classes)
     placer, outline = Placer(source.sourceCrs(), scene.grid, context), scene.grid.outline()
-    outside = no_data = 0
+    outside = 0
     undecodable: dict[str, list[int]] = defaultdict(list)
     for feature, row in zip(features, rows):
         reporter.check_canceled()
@@ -84,7 +91,7 @@ def read_chart(
         if meaning is Surface.LAND:
             chart.land.append(geometry)
         elif meaning is Surface.NO_DATA:
-            no_data += 1
+            chart.no_data.append(geometry)
         else:
             chart.sea.append(ChartPolygon(feature.id(), geometry, feature.attributes(), meaning))
 
@@ -101,7 +108,7 @@ def read_chart(
             "Left out: {outside} outside the scene, {land} of land, {no_data} of no data.",
             outside=outside,
             land=len(chart.land),
-            no_data=no_data,
+            no_data=len(chart.no_data),
         )
     )
     for why, numbers in list(undecodable.items())[:20]:
@@ -122,3 +129,17 @@ def read_chart(
             )
         )
     return chart
+
+
+def _compare_dates(row: Row, names: list[str], scene: Scene, reporter: Reporter) -> None:
+    values = [row.get(field) for field in ("DATE_CARTE", "T1", "RECDAT", "T2", "SORDAT")]
+    charted = first_date([*values, *names])
+    if charted and scene.date and abs((charted - scene.date).days) > 1:
+        reporter.warn(
+            tr(
+                "The chart is of {charted} but the scene of {taken}. Ice drifts, so a chart of "
+                "the scene's own day will teach better.",
+                charted=charted,
+                taken=scene.date,
+            )
+        )

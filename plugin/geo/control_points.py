@@ -8,25 +8,24 @@ from osgeo import gdal, osr
 _POLAR_LATITUDE = 55
 
 
-def projected_control_points(
-    dataset: gdal.Dataset, wkt: str = ""
+def projected(
+    points: list[gdal.GCP], source: osr.SpatialReference | None, wkt: str = ""
 ) -> tuple[list[gdal.GCP], str]:
     """The points in `wkt` or a suitable CRS: longitudes cannot be fitted across 180° or a pole."""
-    points, source = dataset.GetGCPs(), dataset.GetGCPSpatialRef()
     if source is None or not (wkt or source.IsGeographic()):
-        return list(points), dataset.GetGCPProjection()
+        return points, source.ExportToWkt() if source else ""
     places = [(point.GCPX, point.GCPY) for point in points]
     target = osr.SpatialReference(wkt or _suitable_wkt(*np.radians(places).T))
     for reference in (source, target):
         reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     moved = osr.CoordinateTransformation(source, target).TransformPoints(places)
-    projected = [gdal.GCP(x, y, 0, p.GCPPixel, p.GCPLine) for (x, y, _), p in zip(moved, points)]
-    return projected, target.ExportToWkt()
+    points = [gdal.GCP(x, y, 0, p.GCPPixel, p.GCPLine) for (x, y, _), p in zip(moved, points)]
+    return points, target.ExportToWkt()
 
 
 def geocoded(dataset: gdal.Dataset) -> gdal.Dataset:
     """A virtual north-up view of `dataset`, each pixel taken from its nearest."""
-    points, wkt = projected_control_points(dataset)
+    points, wkt = projected(list(dataset.GetGCPs()), dataset.GetGCPSpatialRef())
     placed = gdal.Translate("", dataset, format="VRT")
     placed.SetGCPs(points, wkt)
     view = gdal.Warp("", placed, format="VRT", tps=True, dstAlpha=True)

@@ -99,6 +99,30 @@ class Grid:
         transform = (x, x_across * step, x_down * step, y, y_across * step, y_down * step)
         return Grid(-(-self.width // step), -(-self.height // step), transform, self.wkt)
 
+    def part(self, window: Window) -> Grid:
+        corner, (_, x_across, x_down, _, y_across, y_down) = self.point(*window[:2]), self.transform
+        transform = (corner.x(), x_across, x_down, corner.y(), y_across, y_down)
+        return Grid(window.width, window.height, transform, self.wkt)
+
+    def coincides_with(self, other: Grid) -> bool:
+        """To within a hundredth of a pixel. A grid with no CRS may share any."""
+        if self.whole != other.whole or (self.wkt and other.wkt and self.crs != other.crs):
+            return False
+        corners = (0, 0), (self.width, 0), (0, self.height)
+        apart = max(self.point(*corner).sqrDist(other.point(*corner)) for corner in corners)
+        return apart < 1e-4 * self.pixel_area
+
+    def centre_of(self, pixel: int) -> QgsPointXY:
+        """`pixel` is an id: its row times the width, plus its column."""
+        row, column = divmod(pixel, self.width)
+        return self.point(column + 0.5, row + 0.5)
+
+    def pixel_at(self, point: QgsPointXY) -> int | None:
+        place = gdal.ApplyGeoTransform(gdal.InvGeoTransform(self.transform), point.x(), point.y())
+        if not (0 <= place[0] < self.width and 0 <= place[1] < self.height):
+            return None
+        return int(place[1]) * self.width + int(place[0])
+
     def georeference(self, dataset: gdal.Dataset) -> None:
         if self.wkt or self.transform != UNREFERENCED:
             dataset.SetGeoTransform(self.transform)

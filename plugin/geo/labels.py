@@ -19,6 +19,8 @@ from .tables import row_of
 
 FORMAT_VERSION = 1
 CLASS_FIELD = "class"
+COLUMNS: dict[str, type] = {CLASS_FIELD: str, "scene_id": str, "version": int}
+VALIDATION_COLUMNS = COLUMNS | {"map_id": str}  # points drawn at random within a map's classes
 _MOST_PIXELS_EACH = 20_000
 _BLOCK = 1024
 
@@ -28,12 +30,13 @@ class LabelledPixels:
     rows: np.ndarray
     columns: np.ndarray
     classes: np.ndarray  # positions in a list of classes
+    shapes: Sequence[str] = ()  # the labels as drawn: WKT in pixel coordinates
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getitem__(self, which: np.ndarray) -> LabelledPixels:
-        return LabelledPixels(self.rows[which], self.columns[which], self.classes[which])
+        return LabelledPixels(self.rows[which], self.columns[which], self.classes[which], self.shapes)
 
 
 NO_LABELS = LabelledPixels(*np.zeros((3, 0), np.int64))
@@ -45,51 +48,62 @@ class Labels:
     def __init__(
         self, source: QgsFeatureSource, field: str, context: QgsCoordinateTransformContext
     ) -> None:
-        self._crs, self._context, self._name = source.sourceCrs(), context, source.sourceName()
-        field = field or CLASS_FIELD
+        self.field = field = field or CLASS_FIELD
+        self._crs, self._context, self.name = source.sourceCrs(), context, source.sourceName()
         if source.fields().lookupField(field) < 0:
             raise UserError(
                 tr(
                     "{layer} has no field {field}. Choose its Class field, from {fields}.",
-                    layer=self._name,
+                    layer=self.name,
                     field=field,
                     fields=listed(source.fields().names(), 20),
                 )
             )
         self._features: list[tuple[QgsGeometry, str, str | None]] = []
         self._spelling: dict[str, str] = {}
+        self.map_ids: list[str | None] = []  # of every feature, labelled or not
         for feature in features_of(source):
             row = row_of(feature)
+            if "SCENE_ID" in row and int(row.get("VERSION") or 0) > FORMAT_VERSION:
+                raise UserError(
+                    tr("{layer} needs a newer Floewise. Update the plugin.", layer=self.name)
+                )
+            self.map_ids.append(row.get("MAP_ID"))
             key = code_of(row[field.upper()])
             if key and feature.hasGeometry():
                 self._spelling.setdefault(key, " ".join(str(row[field.upper()]).split()))
                 self._features.append((feature.geometry(), key, row.get("SCENE_ID") or None))
 
-    def classes(self) -> dict[int, str]:
-        """Names by map value. Integers keep their values, and ice classes their usual ones."""
-        keys = sorted(self._spelling)
+    def classes(self, known: dict[int, str] | None = None) -> dict[int, str]:
+        """Names by map value: the `known` ones, and then any others that the labels hold.
+
+        Integers keep their values, and ice classes their usual ones.
+        """
+        classes = dict(known or {})
+        keys = sorted(self._spelling.keys() - _positions(classes).keys())
         if len(keys) > MAX_CLASSES:
             raise UserError(
                 tr(
                     "{layer} has {count} different classes, and the limit is {most}. "
                     "Check the Class field.",
-                    layer=self._name,
+                    layer=self.name,
                     count=len(keys),
                     most=MAX_CLASSES,
                 )
             )
         if all(key.isdecimal() and int(key) < NO_DATA for key in keys):
-            return {int(key): key for key in sorted(keys, key=int)}
-        for preset in (ICE_AND_WATER, STAGES):
+            return classes | {int(key): key for key in sorted(keys, key=int)}
+        for preset in () if classes else (ICE_AND_WATER, STAGES):
             if set(keys) <= set(map(code_of, preset)):
                 return {k: name for k, name in enumerate(preset) if code_of(name) in keys}
-        return {value: self._spelling[key] for value, key in enumerate(keys)}
+        first = max(classes, default=-1) + 1
+        return classes | {value: self._spelling[key] for value, key in enumerate(keys, first)}
 
     def on(
         self, scenes: Sequence[Scene], classes: dict[int, str], reporter: Reporter
     ) -> list[LabelledPixels]:
         """Ice drifts, so a label counts for the scene that it names, or the only one it lies on."""
-        position = self._positions(classes)
+        position = self._checked_positions(classes)
         placers = [Placer(self._crs, scene.grid, self._context) for scene in scenes]
         outlines = [scene.grid.outline() for scene in scenes]
         placed: list[list[tuple[QgsGeometry, int]]] = [[] for _ in scenes]
@@ -111,28 +125,34 @@ class Labels:
                     "imagery, belong to another scene, or lie on several and have no scene_id.",
                     count=unused,
                     total=len(self._features),
-                    layer=self._name,
+                    layer=self.name,
                 )
             )
         return [_pixels(shapes, scene, reporter) for shapes, scene in zip(placed, scenes)]
 
-    def _positions(self, classes: dict[int, str]) -> dict[str, int]:
-        known = {str(value): position for position, value in enumerate(classes)}
-        known |= {code_of(name): position for position, name in enumerate(classes.values())}
-        if tuple(classes.values()) == ICE_AND_WATER:
-            known |= {code_of(stage): 1 for stage in STAGES[1:]}
+    def _checked_positions(self, classes: dict[int, str]) -> dict[str, int]:
+        known = _positions(classes)
         unknown = [self._spelling[key] for key in self._spelling if key not in known]
         if unknown:
             raise UserError(
                 tr(
                     "{layer} has labels of {unknown}, but the classes are {known}. "
                     "Use those names or numbers.",
-                    layer=self._name,
+                    layer=self.name,
                     unknown=listed(unknown),
                     known=listed(f"{value} {name}" for value, name in classes.items()),
                 )
             )
         return known
+
+
+def _positions(classes: dict[int, str]) -> dict[str, int]:
+    """Each way to name a class: by value, by name or, for ice, by any stage."""
+    known = {str(value): position for position, value in enumerate(classes)}
+    known |= {code_of(name): position for position, name in enumerate(classes.values())}
+    if tuple(classes.values()) == ICE_AND_WATER:
+        known |= {code_of(stage): 1 for stage in STAGES[1:]}
+    return known
 
 
 def _pixels(
@@ -161,5 +181,6 @@ def _pixels(
         found.append(np.stack([rows, columns, np.full_like(rows, position)]))
     rows, columns, classes = np.concatenate(found, 1)[:, ::-1]
     inside = (rows >= 0) & (rows < grid.height) & (columns >= 0) & (columns < grid.width)
-    pixels = LabelledPixels(rows, columns, classes)[inside]
+    shapes = [grid.to_pixels(geometry).asWkt(2) for geometry, _ in labels]
+    pixels = LabelledPixels(rows, columns, classes, shapes)[inside]
     return pixels[np.unique(pixels.rows * grid.width + pixels.columns, return_index=True)[1]]

@@ -16,6 +16,7 @@ from ..core.chips import SceneInfo
 from ..core.classes import MAX_BANDS
 from ..core.text import UserError, tr
 from .control_points import geocoded
+from .dates import first_date
 from .grid import UNREFERENCED, Grid, Window
 
 MAX_PIXELS = 10**10
@@ -44,6 +45,7 @@ class Scene:
         self._learn_gaps()
         names = [self.stored.GetRasterBand(number).GetDescription() for number in self._numbers]
         self.id = self._fingerprint()
+        self.date = first_date([self.stored.GetMetadataItem("ACQUISITION_START_TIME"), self.name])
         self.info = SceneInfo(self.name, names, self.grid.pixel_size())
 
     @classmethod

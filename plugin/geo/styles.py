@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from qgis.core import (
+    QgsCategorizedSymbolRenderer, QgsMarkerSymbol, QgsPalLayerSettings, QgsRendererCategory, QgsSingleSymbolRenderer, QgsVectorLayerSimpleLabeling,
     QgsColorRampShader,
     QgsContrastEnhancement,
     QgsFillSymbol,
@@ -22,6 +23,7 @@ from qgis.PyQt.QtGui import QColor
 
 from ..core.text import tr
 from .colours import CONCENTRATIONS, WATER
+from .dialects import code_of
 
 Style = Callable[[QgsMapLayer], None]
 
@@ -92,6 +94,39 @@ def style_sigrid(layer: QgsVectorLayer) -> None:
     """For charts that Floewise writes, whose CT is always a plain code."""
     share = "CASE CT WHEN '01' THEN 0.05 WHEN '91' THEN 0.95 WHEN '92' THEN 1 ELSE CT / 100 END"
     style_concentration(layer, share)
+
+
+def style_labels(layer: QgsVectorLayer, colours: Mapping[str, str], field: str = "class") -> None:
+    categories = [QgsRendererCategory(name, _dot(colour), name) for name, colour in colours.items()]
+    layer.setRenderer(QgsCategorizedSymbolRenderer(field, categories))
+
+
+def colours_of(layer: QgsVectorLayer | None, field: str) -> dict[str, str]:
+    """By class, where a layer is coloured by that field."""
+    renderer = None if layer is None else layer.renderer()
+    if not isinstance(renderer, QgsCategorizedSymbolRenderer) or renderer.classAttribute() != field:
+        return {}
+    named = [category for category in renderer.categories() if code_of(category.value())]
+    return {str(category.value()): category.symbol().color().name() for category in named}
+
+
+def style_suggestions(layer: QgsVectorLayer) -> None:
+    layer.setRenderer(QgsSingleSymbolRenderer(_dot("#ffd400")))
+    numbers = QgsPalLayerSettings()
+    numbers.fieldName = "rank"
+    text = numbers.format()
+    text.buffer().setEnabled(True)
+    numbers.setFormat(text)
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(numbers))
+    layer.setLabelsEnabled(True)
+
+
+def style_uncertainty(layer: QgsRasterLayer) -> None:
+    style_ramp(layer, [(0.0, "#101828"), (0.5, "#b0407f"), (1.0, "#ffd400")])
+
+
+def _dot(colour: str) -> QgsMarkerSymbol:
+    return QgsMarkerSymbol.createSimple({"color": colour, "outline_color": "black", "size": "2.6"})
 
 
 def _fill(colour: str) -> QgsFillSymbol:

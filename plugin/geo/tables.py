@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import NULL, Qgis, QgsFeature, QgsField, QgsFields, QgsGeometry
+from qgis.core import NULL, Qgis, QgsFeature, QgsField, QgsFields, QgsGeometry, QgsMapLayer, QgsProviderRegistry
 from qgis.PyQt.QtCore import QMetaType, QVariant
 
 _TYPES = {int: ("LongLong", "LongLong"), float: ("Double", "Double"), str: ("QString", "String")}

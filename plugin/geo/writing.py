@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -44,12 +44,12 @@ class RasterWriter:
 
     @classmethod
     def of_classes(
-        cls, path: str, grid: Grid, classes: dict[int, str], colours: Sequence[str] = ()
+        cls, path: str, grid: Grid, classes: dict[int, str], colours: Mapping[str, str] | None = None
     ) -> RasterWriter:
         writer = cls(path, grid, ["class"], floats=False)
         palette = gdal.ColorTable()
         for position, (value, name) in enumerate(classes.items()):
-            colour = QColor(colours[position] if colours else class_colour(name, position))
+            colour = QColor((colours or {}).get(name) or class_colour(name, position))
             palette.SetColorEntry(value, (colour.red(), colour.green(), max(colour.blue(), 1)))
         band = writer._dataset.GetRasterBand(1)
         band.SetColorTable(palette)
@@ -61,6 +61,10 @@ class RasterWriter:
 
     def __exit__(self, *_: object) -> None:
         self._dataset = None
+
+    def note(self, key: str, value: str) -> None:
+        if value:
+            self._dataset.SetMetadataItem(key, value)
 
     def write(self, window: Window, values: np.ndarray) -> None:
         """(bands, height, width), or (height, width) for a single band."""

@@ -1,21 +1,41 @@
-"""The plugin as QGIS loads and unloads it."""
+"""The plugin as QGIS loads and unloads it. Windows are imported and built when first asked for."""
 
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from qgis.core import QgsApplication, QgsProcessingProvider
-from qgis.gui import QgisInterface
+from qgis.core import QgsApplication, QgsProcessingProvider, QgsProject
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QIcon
+from qgis.PyQt.QtWidgets import QAction
+
+from ..core.paths import ICON
+from ..core.text import set_language, tr
+
+if TYPE_CHECKING:
+    from qgis.gui import QgisInterface
+
+    from .engine_page import EnginePage
+    from .labelling.controller import Controller
+
+PROJECT_ENTRY = ("floewise", "labelling")
+_MENU = "&Floewise"
 
 
 class Floewise:
     """`iface` is None under qgis_process, which calls only `initProcessing`."""
 
     def __init__(
-        self, iface: QgisInterface | None, new_provider: Callable[[], QgsProcessingProvider]
+        self, iface: QgisInterface, new_provider: Callable[[], QgsProcessingProvider]
     ) -> None:
+        set_language(QgsApplication.locale())
         self._iface, self._new_provider = iface, new_provider
         self._provider: QgsProcessingProvider | None = None
+        self.actions: dict[str, QAction] = {}
+        self.labelling: Controller | None = None
+        self.engine_page: EnginePage | None = None
+        self._after_install: Callable[[], None] | None = None
 
     def initProcessing(self) -> None:
         if self._provider is None:
@@ -24,7 +44,84 @@ class Floewise:
 
     def initGui(self) -> None:
         self.initProcessing()
+        theme = QgsApplication.getThemeIcon
+        for name, icon, title, action in (
+            ("map", QIcon(ICON), tr("Map ice from a scene and its chart…"), self.open_main_job),
+            ("label", theme("/mActionCapturePoint.svg"), tr("Label pixels"), self.open_dock),
+            ("example", QIcon(), tr("Load the example (simulated)"), self.load_example),
+            ("engine", QIcon(), tr("Engine…"), self.open_engine_page),
+        ):
+            self.actions[name] = QAction(icon, title, self._iface.mainWindow())
+            self.actions[name].triggered.connect(lambda _, action=action: action())
+            self._iface.addPluginToRasterMenu(_MENU, self.actions[name])
+            if not icon.isNull():
+                self._iface.addToolBarIcon(self.actions[name])
+        self._iface.projectRead.connect(self._resume_labelling)
 
     def unload(self) -> None:
+        if self.actions:
+            self._iface.projectRead.disconnect(self._resume_labelling)
+        if self.labelling:
+            self.labelling.close()
+            self._iface.removeDockWidget(self.labelling.dock)
+            self.labelling.dock.deleteLater()
+        if self.engine_page:
+            self.engine_page.shut()
+            self.engine_page.deleteLater()
+        for action in self.actions.values():
+            self._iface.removePluginRasterMenu(_MENU, action)
+            self._iface.removeToolBarIcon(action)
+            action.deleteLater()
         QgsApplication.processingRegistry().removeProvider("floewise")
-        self._provider = None
+        self._provider, self.actions, self.labelling, self.engine_page = None, {}, None, None
+
+    def open_main_job(self, parameters: dict[str, str] | None = None) -> None:
+        import processing
+
+        from ..bridge.settings import has_engine
+
+        if has_engine():
+            processing.execAlgorithmDialog("floewise:mapfromchart", parameters or {})
+        else:
+            self.open_engine_page(then=lambda: self.open_main_job(parameters))
+
+    def load_example(self) -> None:
+        import processing
+
+        outputs = dict.fromkeys(("RASTER", "CHART"), "TEMPORARY_OUTPUT")
+        made = processing.runAndLoadResults("floewise:examplescene", outputs | {"TRUTH": None})
+        self.open_main_job({name: made[name] for name in outputs})
+
+    def open_dock(self) -> None:
+        if self.labelling is None:
+            from .labelling.controller import Controller
+
+            self.labelling = Controller(self._iface)
+            retry = self.labelling.dock.retry.click
+            self.labelling.wants_engine.connect(lambda: self.open_engine_page(then=retry))
+            self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.labelling.dock)
+        self.labelling.dock.setUserVisible(True)
+        if self.labelling.session is None:
+            self.labelling.resume()
+
+    def open_engine_page(self, then: Callable[[], None] | None = None) -> None:
+        if self.engine_page is None:
+            from .engine_page import EnginePage
+
+            self.engine_page = EnginePage(self._iface.mainWindow())
+            self.engine_page.installed.connect(self._carry_on)
+        self._after_install = then
+        self.engine_page.show()
+        self.engine_page.check()
+
+    def _carry_on(self) -> None:
+        then, self._after_install = self._after_install, None
+        if then and self.engine_page and self.engine_page.isVisible():
+            self.engine_page.close()
+            then()
+
+    def _resume_labelling(self) -> None:
+        project = QgsProject.instance()
+        saved = project.readEntry(*PROJECT_ENTRY)[0]
+        if saved and any(layer in saved for layer in project.mapLayers()):
+            self.open_dock()

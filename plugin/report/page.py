@@ -57,7 +57,7 @@ class Page:
         """Axes to draw on, up to three abreast."""
         from matplotlib.figure import Figure  # slow, so only when a report is wanted
 
-        across = min(count, 3)
+        across = 2 if count == 4 else min(count, 3)
         down = -(-count // across)
         size = (6.5, 4.0) if count == 1 else (9.5, 3.5 * down)
         figure = Figure(size, constrained_layout=True)

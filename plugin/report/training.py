@@ -10,6 +10,7 @@ import numpy as np
 
 from ..core.chips import Bounds
 from ..core.classes import Method
+from ..core.names import method_names
 from ..core.text import listed, tr
 from .page import COLOURS, Page, literal
 
@@ -34,7 +35,7 @@ def training_report(
     page.table(
         (),
         [
-            (tr("Method"), tr("Alter-CNN as published") if published else tr("Alter-CNN, U-Net")),
+            (tr("Method"), method_names()[outcome["method"]]),
             (tr("Classes"), listed(np.array(classes)[outcome["learnt"]], 64)),
             (tr("Scenes"), summary["scenes"]),
             (tr("Bags"), summary["bags"]),
@@ -52,7 +53,7 @@ def training_report(
     )
     _learning_curve(page, np.array(outcome["curve"]), outcome["kept_round"], published=published)
     _shares(page, classes, bounds, outcome["shares"], outcome["held_out"])
-    _contradictions(page, classes, bounds, outcome["shares"], names)
+    _contradictions(page, classes, bounds, outcome["usual_shares"], names)
     return page
 
 
@@ -101,7 +102,7 @@ def _contradictions(
     if not worst:
         page.text(tr("None: every polygon agrees with the imagery to within a tenth."))
         return
-    page.text(tr("Either the chart or the model is wrong in these. Look at them first."))
+    page.text(tr("Either the chart or the model is wrong in these. Predictions are averaged over the training."))
     page.table(
         (tr("Scene"), tr("Feature id"), tr("Charted"), tr("Predicted"), tr("Difference")),
         [

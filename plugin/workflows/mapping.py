@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import json
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Generator, Mapping
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
 
 import numpy as np
 from qgis.core import QgsRasterLayer
@@ -15,6 +18,7 @@ from ..core.classes import NO_DATA
 from ..core.text import UserError, listed, tr
 from ..geo.bags import SceneBags, bounds_of
 from ..geo.burning import Burner
+from ..geo.class_raster import TRAINING_LABELS
 from ..geo.grid import Window
 from ..geo.labels import NO_LABELS
 from ..geo.sampling import glance, sample_chips
@@ -36,7 +40,7 @@ class MappingOptions:
     probability_path: str | None = None
     device: int = 0
     reduced: bool = True
-    colours: Sequence[str] = ()
+    colours: Mapping[str, str] = field(default_factory=dict)  # by class name
 
 
 def classify(
@@ -48,62 +52,72 @@ def classify(
     progress: Progress,
 ) -> None:
     progress.step(tr("Preparing the model"), 0.15 if bags else 0.02)
-    model = engine.call(
-        "open_scene",
-        progress,
-        scene=scene.info,
-        glance=glance(scene, progress),
-        device=options.device,
-        reduced=options.reduced,
-    )
-    classes, halo = dict(zip(model["values"], model["classes"])), model["halo"]
+    model = open_scene(engine, scene, progress, options.device, reduced=options.reduced)
     if bags:
         _guide(engine, bags, model["classes"], progress)
 
     progress.step(tr("Classifying"), 0.92)
+    path, chances_path = options.classes_path, options.probability_path
+    classes = dict(zip(model["values"], model["classes"]))
+    shown = model["classes"][1:] if len(classes) == 2 else model["classes"]
     with ExitStack() as stack:
-        path, grid = options.classes_path, scene.grid
-        class_map = stack.enter_context(RasterWriter.of_classes(path, grid, classes, options.colours))
-        chances, shown = None, model["classes"][len(classes) == 2 :]
-        if options.probability_path:
-            chances = RasterWriter(options.probability_path, grid, shown, floats=True)
-            stack.enter_context(chances)
-        under_way: deque[tuple[Window, np.ndarray]] = deque()
-        done = mapped = 0
-
-        def write_oldest() -> None:
-            nonlocal done, mapped
-            window, excluded = under_way.popleft()
-            values, probability = engine.receive(progress)
-            values[excluded] = NO_DATA
-            class_map.write(window, values)
-            if chances:
-                probability = np.rint(probability[-len(shown) :] * _PROBABILITY_STEPS)
-                probability[:, excluded] = np.nan
-                chances.write(window, probability / _PROBABILITY_STEPS)
-            done, mapped = done + values.size, mapped + np.count_nonzero(values != NO_DATA)
-            progress.progress(done / (grid.width * grid.height))
-
-        layers = len(classes) if chances or bags else 0
-        for window, pixels in stack.enter_context(closing(scene.blocks(halo, layers))):
-            place = {"top": window.top, "left": window.left}
-            engine.send("classify", pixels=pixels, probability=bool(chances), **place)
-            under_way.append((window, sea.excluded(window)))
-            if len(under_way) == _BLOCKS_UNDER_WAY:
-                write_oldest()
-        while under_way:
-            write_oldest()
-        if not mapped:
-            raise UserError(
-                tr("The mask leaves nothing of {scene} to map. Check the mask.", scene=scene.name)
-            )
-
+        writers = [RasterWriter.of_classes(path, scene.grid, classes, options.colours)]
+        writers += [RasterWriter(chances_path, scene.grid, shown, floats=True)] if chances_path else []
+        for writer in writers:
+            stack.enter_context(writer)
+        if scene.id in model["labels"]:
+            writers[0].note(TRAINING_LABELS, json.dumps(model["labels"][scene.id]))
+        blocks = classified_blocks(engine, scene, sea, model, progress, probability=bool(chances_path))
+        for window, values, chances in stack.enter_context(closing(blocks)):
+            writers[0].write(window, values)
+            if chances_path:
+                writers[1].write(window, rounded(chances[-len(shown) :]))
         progress.step(tr("Adding overviews"), 1)
-        for writer in filter(None, (class_map, chances)):
+        for writer in writers:
             writer.finish(progress)
     save_style(QgsRasterLayer(path), path, style_classes)
-    if options.probability_path:
-        save_style(QgsRasterLayer(options.probability_path), options.probability_path, style_share)
+    if chances_path:
+        save_style(QgsRasterLayer(chances_path), chances_path, style_share)
+
+
+def open_scene(
+    engine: Engine, scene: Scene, progress: Progress, device: int = 0, *, reduced: bool = True
+) -> dict[str, Any]:
+    """Returns facts about the model."""
+    some = glance(scene, progress)
+    return engine.call("open_scene", progress, scene=scene.info, glance=some, device=device, reduced=reduced)
+
+
+def classified_blocks(
+    engine: Engine, scene: Scene, sea: Sea, model: dict[str, Any], progress: Progress, *, probability: bool
+) -> Generator[tuple[Window, np.ndarray, Any], None, None]:
+    """Each block's classes and, if asked, probabilities. The engine always has the next in hand."""
+    under_way: deque[tuple[Window, np.ndarray]] = deque()
+    done = mapped = 0
+    with closing(scene.blocks(model["halo"], len(model["classes"]))) as blocks:
+        while True:
+            for window, pixels in islice(blocks, _BLOCKS_UNDER_WAY - len(under_way)):
+                place = {"top": window.top, "left": window.left}
+                engine.send("classify", pixels=pixels, probability=probability, **place)
+                under_way.append((window, sea.excluded(window)))
+            if not under_way:
+                break
+            window, excluded = under_way.popleft()
+            values, chances = engine.receive(progress)
+            values[excluded] = NO_DATA
+            if probability:
+                chances[:, excluded] = np.nan
+            yield window, values, chances
+            done, mapped = done + values.size, mapped + int(np.count_nonzero(values != NO_DATA))
+            progress.progress(done / (scene.grid.width * scene.grid.height))
+    if not mapped:
+        raise UserError(
+            tr("The mask leaves nothing of {scene} to map. Check the mask.", scene=scene.name)
+        )
+
+
+def rounded(fractions: np.ndarray) -> np.ndarray:
+    return np.rint(fractions * _PROBABILITY_STEPS) / _PROBABILITY_STEPS
 
 
 def _guide(engine: Engine, bags: SceneBags, classes: list[str], progress: Progress) -> None:

@@ -47,11 +47,12 @@ def train(
         effort=options.effort,
         seed=options.seed,
         device=options.device,
-        path=options.model_path,
     )
 
     progress.step(tr("Training"), 1)
     outcome = engine.receive(progress)
+    shapes = {found.scene.id: list(own.shapes) for found, own in zip(scenes, labelled) if len(own)}
+    engine.call("save_model", progress, path=options.model_path, labels=shapes)
     progress.info(
         tr(
             "Trained on {bags} bags and {labelled_pixels} labelled pixels. The mapped shares "

@@ -5,8 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from ..arrays import Scenes, simulated
-from ..paths import BUILD, FLOOD_SCENES, REAL_DATA
+from floewise.tests.arrays import Scenes, simulated
+from floewise.tests.paths import BUILD, FLOOD_SCENES, REAL_DATA
 
 FOLDS = 5
 REPORTED_SEEDS = range(10)  # settings were chosen on seeds from 100 up

@@ -2,6 +2,7 @@
 
 import json
 import time
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 
 import numpy as np
@@ -11,12 +12,11 @@ from floewise.plugin.core.text import Silent
 from floewise.plugin.engine.device import choose_device
 from floewise.plugin.engine.training import Settings, train
 
-from ..arrays import classify
-from ..paths import BUILD
-from . import datasets
+from floewise.tests.arrays import classify
+from floewise.tests.paths import BUILD
+from floewise.tests.benchmarks import datasets, rivals
 
 SCORES = BUILD / "bench" / "scores"
-METHODS = {"default": Method.UNET, "published": Method.PUBLISHED}
 
 
 @dataclass(frozen=True)
@@ -33,9 +33,8 @@ class Run:
 
     def score(self):
         if not self.path.exists():
-            scores = self._measure()
             SCORES.mkdir(parents=True, exist_ok=True)
-            self.path.write_text(json.dumps(scores))
+            self.path.write_text(json.dumps(self._measure()))
         return json.loads(self.path.read_text())
 
     def held_out(self, scenes):
@@ -48,14 +47,18 @@ class Run:
         scenes = datasets.load(self.data)
         held_out = self.held_out(scenes)
         charted = datasets.with_noise(scenes, self.noise)
-        seen, device = charted.without(held_out), choose_device()
-        started = time.process_time()
-        settings = Settings(METHODS[self.learner], seed=self.fold)
-        model, _ = train(seen.chips(), seen.bounds, seen.classes, settings, device, Silent())
-        seconds = time.process_time() - started
+        seen = charted.without(held_out)
+        scores = {"pixels": int(scenes.scored(held_out).sum())}
+        if self.learner == "threshold":
+            return scores | {"accuracy": scenes.accuracy(rivals.threshold_maps(seen), held_out)}
+
+        device, started = choose_device(), time.process_time()
+        chips = seen.chips(scenes.truth if self.learner == "true labels" else None)
+        method = Method.PUBLISHED if self.learner == "published" else Method.UNET
+        with rivals.training_with(self.learner) if self.learner in rivals.LEARNERS else nullcontext():
+            settings = Settings(method, seed=self.fold)
+            model, _ = train(chips, seen.bounds, seen.classes, settings, device, Silent())
+        scores["cpu_seconds"] = time.process_time() - started
+        model.save(str(self.path.with_suffix(".floewise")))
         maps = np.stack([classify(model, image, device)[0] for image in scenes.images])
-        return {
-            "pixels": int(scenes.scored(held_out).sum()),
-            "accuracy": scenes.accuracy(maps, held_out),
-            "cpu_seconds": seconds,
-        }
+        return scores | {"accuracy": scenes.accuracy(maps, held_out)}

@@ -12,9 +12,10 @@ from pathlib import Path
 
 
 def register() -> None:
-    """Make this folder importable as `floewise`, and its contents by no other name."""
-    root = Path(__file__).resolve().parent
-    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() != root]
+    """Make the plugin importable as `floewise`, and its parts by no other name."""
+    here = Path(__file__).resolve().parent
+    root = here.parents[1]
+    sys.path[:] = [entry for entry in sys.path if Path(entry).resolve() not in (here, root)]
     spec = importlib.util.spec_from_file_location("floewise", root / "__init__.py")
     if spec is None or spec.loader is None:
         raise ImportError(f"no package in {root}")

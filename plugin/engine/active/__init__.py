@@ -1,0 +1,1 @@
+"""Active labelling with one-against-all SVMs, after Ben Slimene Ben Amor et al."""

@@ -1,0 +1,125 @@
+"""Which pixels to ask about: the paper's heuristics behind one function."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...core.classes import RANKINGS, Heuristic
+from .svm import fit_machines, kernel
+
+_SHORTLIST = 4
+_CERTAINTY_WEIGHT = 0.6
+_BINS = 20
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What a heuristic may look at."""
+
+    pool: Tensor  # (n, features)
+    decisions: Tensor  # (n, classes with labels)
+    open: np.ndarray  # (n,) true for pixels that may still be asked about
+    labelled: Tensor  # (labels, features)
+    support: np.ndarray  # (labels,)
+
+    @cached_property
+    def certainties(self) -> dict[Heuristic, np.ndarray]:
+        return certainties(self.decisions.numpy()[self.open])
+
+
+def margins(decisions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """MS, the distance to the nearest boundary, and MCLU, the lead of the likeliest class."""
+    by_class = np.ascontiguousarray(decisions.T)
+    first, second = by_class[0], np.full_like(by_class[0], -np.inf)
+    for values in by_class[1:]:
+        first, second = np.maximum(first, values), np.maximum(second, np.minimum(first, values))
+    return np.abs(by_class).min(0), first - second
+
+
+def certainties(decisions: np.ndarray) -> dict[Heuristic, np.ndarray]:
+    """Each ranking, divided by its maximum. Small is uncertain."""
+
+    def scaled(values: np.ndarray) -> np.ndarray:
+        return values / max(values.max(initial=0), 1e-12)
+
+    ms, mclu = map(scaled, margins(decisions))
+    return dict(zip(RANKINGS, (ms, mclu, scaled(ms + mclu), scaled(np.minimum(ms, mclu)))))
+
+
+def indicators(certainty: np.ndarray) -> list[float]:
+    """Average, standard deviation, skewness, Pearson's kurtosis and first quartile."""
+    deviation = max(float(certainty.std()), 1e-12)
+    z = (certainty - certainty.mean()) / deviation
+    squared = z * z
+    moments = certainty.mean(), deviation, (squared * z).mean(), (squared * squared).mean()
+    return [*map(float, moments), float(np.quantile(certainty, 0.25))]
+
+
+def histogram(certainty: np.ndarray) -> list[int]:
+    return np.bincount(np.minimum(certainty * _BINS, _BINS - 1).astype(int), minlength=_BINS).tolist()
+
+
+def automatic_choice(table: dict[Heuristic, list[float]]) -> Heuristic:
+    """The lowest average and first quartile; their sum decides where they disagree."""
+    return min(reversed(table), key=lambda ranking: round(table[ranking][0] + table[ranking][4], 6))
+
+
+def query(
+    heuristic: Heuristic, evidence: Evidence, count: int, random: np.random.Generator, *, diverse: bool
+) -> np.ndarray:
+    """Up to `count` distinct, open rows of the pool, the most wanted first."""
+    rows = np.flatnonzero(evidence.open)
+    if heuristic == Heuristic.RANDOM:
+        return random.choice(rows, min(count, len(rows)), replace=False)
+    if heuristic == Heuristic.SSC:
+        certainty = _significance(evidence, random)
+    else:
+        certainty = evidence.certainties[heuristic]
+    keep = min(count * (_SHORTLIST if diverse else 1), len(rows))
+    shortlist = np.argpartition(certainty, keep - 1)[:keep]
+    shortlist = shortlist[np.argsort(certainty[shortlist], kind="stable")]
+    if diverse:
+        shortlist = shortlist[_unlike(evidence.pool[rows[shortlist]], certainty[shortlist], count)]
+    return rows[shortlist]
+
+
+def _significance(evidence: Evidence, random: np.random.Generator) -> np.ndarray:
+    """SSC: at random among pixels that a second SVM expects to be support vectors; then MS."""
+    fallback = evidence.certainties[Heuristic.MS]
+    if evidence.support.all() or not evidence.support.any():
+        return fallback
+    machines, _ = fit_machines(evidence.labelled, evidence.support.astype(int), 2)
+    expected = machines.decide(evidence.pool)[:, 1].numpy()[evidence.open] > 0
+    return np.where(expected, 1e-3 * random.random(len(fallback)), 1 + fallback)
+
+
+def _unlike(features: Tensor, certainty: np.ndarray, count: int) -> list[int]:
+    """Angle-based diversity (Demir et al. 2011), starting from the first, least certain pixel."""
+    alike, chosen = kernel(features, features).numpy(), [0]
+    while len(chosen) < min(count, len(certainty)):
+        cost = _CERTAINTY_WEIGHT * certainty + (1 - _CERTAINTY_WEIGHT) * alike[chosen].max(0)
+        cost[chosen] = np.inf
+        chosen.append(int(cost.argmin()))
+    return chosen
+
+
+def explore(
+    pool: Tensor, open_rows: np.ndarray, asked: Tensor, count: int, random: np.random.Generator
+) -> np.ndarray:
+    """With nothing to be unsure of yet: typical pixels of the largest clusters not yet `asked`."""
+    from sklearn.cluster import KMeans
+
+    rows = random.permutation(np.flatnonzero(open_rows))[:5000]
+    clusters = min(count + min(len(asked), 50), len(rows))
+    seed = int(random.integers(2**31))
+    means = KMeans(clusters, n_init=1, random_state=seed).fit(pool[rows].numpy())
+    centres = torch.from_numpy(means.cluster_centers_)
+    visits = torch.bincount(torch.cdist(asked, centres).argmin(1), minlength=clusters).numpy()
+    order = np.lexsort((-np.bincount(means.labels_, minlength=clusters), visits))
+    typical = torch.cdist(centres[order], pool[rows]).argmin(1).tolist()
+    return rows[list(dict.fromkeys(typical))[:count]]

@@ -1,0 +1,165 @@
+"""One analyst's labelling of one scene. Pixels are known by id: row times width plus column."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ...core.chips import Patch, SceneInfo
+from ...core.classes import RANKINGS, Heuristic, Method
+from ...core.text import Reporter, UserError, tr
+from ..classifier import halo_of, prepared
+from ..model import Model
+from ..radiometry import learn_radiometry, sample_blocks
+from . import heuristics
+from .features import Features
+from .machine import LabelMachine
+from .svm import fit_machines
+
+_BORROWED_PER_CLASS = 40
+_BORROWED_WEIGHT = 0.003  # against 1 for a label, so that a label overrules the model around it
+
+
+class Learner:
+    def __init__(
+        self, scene: SceneInfo, glance: np.ndarray, prior: Model | None, reporter: Reporter, *, spatial: bool
+    ) -> None:
+        blocks, network = sample_blocks(torch.from_numpy(glance), scene), None
+        if prior is None:
+            self._radiometry, (self._reading,) = learn_radiometry([scene], [blocks], reporter)
+        else:
+            self._radiometry, network = prior.radiometry, prior.to_build_on()
+            self._reading = self._radiometry.reading(scene, blocks, reporter)
+        sample = self._radiometry.standardise(self._reading(blocks))
+        self._features = Features.fitted(sample, spatial=spatial, network=network)
+        self._prior, self.halo = prior, halo_of(self._features.halo)
+        self._described: list[tuple[np.ndarray, Tensor]] = []
+        self._extra: dict[int, Tensor] = {}
+        self._machine: LabelMachine | None = None
+        self._mapped: np.ndarray | None = None
+        self._automatic: Heuristic | None = None
+
+    def describe(self, patches: list[Patch]) -> None:
+        """Compute the features of the patches' pixels: the pool's, until that is closed."""
+
+        def one(patch: Patch) -> Tensor:
+            return self._features(self._ready(patch.pixels))[:, patch.rows, patch.columns].T
+
+        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
+            self._described += zip((np.array(p.ids) for p in patches), threads.map(one, patches))
+
+    def close_pool(self) -> None:
+        ids, raw = zip(*self._described)
+        order = np.argsort(np.concatenate(ids))
+        self.ids, features = np.concatenate(ids)[order], torch.cat(raw)[order]
+        self._centre, self._spread = features.mean(0), features.std(0).nan_to_num().clamp(min=1e-3)
+        self.pool, self._described = (features - self._centre) / self._spread, []
+        if self._prior:
+            self._prior_logits = features[:, -len(self._prior.classes) :].clone()
+            self._prior_logits[:, ~torch.tensor(self._prior.learnt)] = -100
+
+    def suggest(
+        self,
+        ids: np.ndarray,
+        labels: np.ndarray,
+        classes: list[str],
+        skipped: np.ndarray,
+        *,
+        heuristic: Heuristic,
+        count: int,
+        diverse: bool,
+        seed: int,
+    ) -> dict[str, Any]:
+        """The next pixels to label, and what the choice rested on."""
+        random, asked = np.random.default_rng([seed, len(ids)]), np.concatenate([ids, skipped])
+        open_rows = ~np.isin(self.ids, asked)
+        features, support = self.fit(ids, labels, classes)
+        if not open_rows.any():
+            return {"ids": []}
+        if self._machine is None:
+            rows = heuristics.explore(self.pool, open_rows, self._lookup(asked), count, random)
+            return {"ids": self.ids[rows].tolist()}
+
+        if self._prior and not len(ids):
+            decisions = 2 * self._prior_logits.softmax(1)[:, self._prior.learnt] - 1
+        else:
+            decisions = self._machines.decide(self.pool)[:, self._machines.bias > -100]
+        mapped = np.flatnonzero(self._machines.bias > -100)[decisions.numpy().argmax(1)]
+        changed = None if self._mapped is None else float((mapped != self._mapped).mean())
+        evidence = heuristics.Evidence(self.pool, decisions, open_rows, features, support)
+        table = {name: heuristics.indicators(evidence.certainties[name]) for name in RANKINGS}
+        self._mapped, self._automatic = mapped, self._automatic or heuristics.automatic_choice(table)
+        chosen = heuristic or self._automatic
+        rows = heuristics.query(chosen, evidence, count, random, diverse=diverse)
+        return {
+            "ids": self.ids[rows].tolist(),
+            "predicted": mapped[rows].tolist(),
+            "heuristic": chosen,
+            "classes": decisions.shape[1],
+            "changed": changed,
+            "indicators": [table[name] for name in RANKINGS],
+            "histograms": [heuristics.histogram(evidence.certainties[name]) for name in RANKINGS],
+        }
+
+    def fit(self, ids: np.ndarray, labels: np.ndarray, classes: list[str]) -> tuple[Tensor, np.ndarray]:
+        """Returns the samples that it learnt from, and which of them are support vectors."""
+        rows, borrowed = self._borrowed(classes)
+        features = torch.cat([self._lookup(ids), self.pool[rows]])
+        weights = np.concatenate([np.ones(len(ids)), np.full(len(rows), _BORROWED_WEIGHT)])
+        labels = np.concatenate([labels, borrowed]).astype(int)
+        self._machine, self._labels = None, len(ids)
+        if len(np.unique(labels)) < 2:
+            return features, np.zeros(len(labels), bool)
+        self._machines, support = fit_machines(features, labels, len(classes), weights)
+        scaling = {"centre": self._centre, "spread": self._spread}
+        self._machine = LabelMachine(self._features, **scaling, **vars(self._machines))
+        return features, support
+
+    def preview(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+        """For a block with its halo: each pixel's class, and its uncertainty from 0 to 1."""
+        if self._machine is None:
+            return None
+        height, width = (side - 2 * self.halo for side in pixels.shape[1:])
+        decisions = self._machine.decide(self._ready(pixels))[:, :height, :width].flatten(1).T.numpy()
+        uncertainty = np.clip(1 - heuristics.margins(decisions)[1] / 2, 0, 1)
+        return decisions.argmax(1).astype(np.uint8).reshape(height, width), uncertainty.reshape(height, width)
+
+    def model(self, classes: list[str], values: list[int]) -> Model:
+        if self._machine is None:
+            raise UserError(tr("The labels hold fewer than two classes. Label another class first."))
+        learnt, summary = (self._machine.bias > -100).tolist(), {"labelled_pixels": self._labels}
+        return Model(Method.LABELS, self._machine, classes, values, learnt, self._radiometry, summary)
+
+    def _ready(self, pixels: np.ndarray) -> Tensor:
+        stored = torch.from_numpy(pixels)
+        return prepared(stored, self._radiometry, self._reading, self._features.halo)[0]
+
+    def _lookup(self, ids: Iterable[int]) -> Tensor:
+        for described, features in self._described:
+            self._extra.update(zip(described.tolist(), (features - self._centre) / self._spread))
+        self._described = []
+        rows = np.searchsorted(self.ids, list(ids)).clip(max=len(self.ids) - 1)
+        features = self.pool[rows]
+        for position, pixel in enumerate(ids):
+            if self.ids[rows[position]] != pixel:
+                features[position] = self._extra[pixel]
+        return features
+
+    def _borrowed(self, classes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+        """Rows of the pool and their classes as the chart-trained model sees them."""
+        rows, labels = [np.zeros(0, int)], [np.zeros(0, int)]
+        if self._prior:
+            predicted, random = self._prior_logits.numpy().argmax(1), np.random.default_rng(0)
+            wanted = _BORROWED_PER_CLASS * 4
+            for k, name in enumerate(self._prior.classes):
+                if name in classes:
+                    own = np.flatnonzero(predicted == k)
+                    count = min(len(own), _BORROWED_PER_CLASS + round(wanted * len(own) / len(predicted)))
+                    rows.append(random.choice(own, count, replace=False))
+                    labels.append(np.full(count, classes.index(name)))
+        return np.concatenate(rows), np.concatenate(labels)

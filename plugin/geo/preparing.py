@@ -1,0 +1,111 @@
+"""From a downloaded product, or one file per polarisation, to one geocoded scene in dB."""
+
+from __future__ import annotations
+
+import os
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal
+
+from ..core.text import Reporter, UserError, tr
+from .control_points import projected
+from .grid import Grid, Window
+from .products import Product
+from .radarsat import open_radarsat
+from .sentinel1 import open_sentinel1
+
+FLOOR_DB = -40.0  # denoising leaves powers of zero and less
+_STRIP_ROWS = 256
+_WARP_SIDE = 1024
+
+
+@dataclass(frozen=True)
+class Prepared:
+    grid: Grid
+    bands: list[str]
+    started: str
+    blocks: Iterator[tuple[Window, np.ndarray]]
+
+
+def open_product(path: str) -> Product | None:
+    """From its folder, its zip, or the manifest.safe or product.xml in it."""
+    if zipfile.is_zipfile(path) and path.lower().endswith(".zip"):
+        with zipfile.ZipFile(path) as archive:
+            files = [f"/vsizip/{path}/{name}" for name in archive.namelist()]
+    elif os.path.isdir(path):
+        files = [f.as_posix() for pattern in ("*", "*/*") for f in sorted(Path(path).glob(pattern))]
+    else:
+        files = [Path(path).absolute().as_posix()]
+    for name, opener in (("product.xml", open_radarsat), ("manifest.safe", _open_safe)):
+        found = [file for file in files if file.rpartition("/")[2].lower() == name]
+        if len(found) > 1:
+            raise UserError(tr("{path} holds several products. Choose one of them.", path=path))
+        if found:
+            return opener(found[0])
+    return None
+
+
+def _open_safe(manifest: str) -> Product:
+    """The RADARSAT Constellation's products have a manifest.safe too."""
+    folder = manifest.rpartition("/")[0]
+    if gdal.VSIStatL(f"{folder}/metadata/product.xml"):
+        return open_radarsat(f"{folder}/metadata/product.xml")
+    return open_sentinel1(folder)
+
+
+def block_means(values: np.ndarray, looks: int) -> np.ndarray:
+    """Over `looks` by `looks` pixels; NaN where any of them is. Ragged edges are dropped."""
+    rows, columns = values.shape[0] // looks, values.shape[1] // looks
+    down = values[: rows * looks, : columns * looks].reshape(rows, looks, -1).sum(1)
+    return sum(down[:, n::looks] for n in range(looks)) / np.float32(looks**2)
+
+
+def decibels(power: np.ndarray) -> np.ndarray:
+    return 10 * np.log10(np.maximum(power, np.float32(10 ** (FLOOR_DB / 10))))
+
+
+def prepare(product: Product, pixel_size: float, wkt: str, scratch: str, reporter: Reporter) -> Prepared:
+    """Averages at once, into the file `scratch`; geocodes as the blocks are asked for."""
+    looks = max(round(pixel_size / product.pixel_size), 1)
+    width, height = product.width // looks, product.height // looks
+    if min(width, height) < 2 or pixel_size < product.pixel_size / 2:
+        raise UserError(
+            tr(
+                "A pixel size of {size:g} m does not suit this product, whose own is {own:g} m.",
+                size=pixel_size,
+                own=product.pixel_size,
+            )
+        )
+    readers = [channel.power for channel in product.channels]
+    bands = [channel.polarisation for channel in product.channels]
+    bands += ["incidence angle"] if product.incidence else []
+    driver = gdal.GetDriverByName("GTiff")
+    radar = driver.Create(scratch, width, height, len(bands), gdal.GDT_Float32, ["TILED=YES"])
+    step = max(_STRIP_ROWS // looks, 1)
+    for top in range(0, height, step):
+        span = top * looks, min(step, height - top) * looks
+        strip = [decibels(block_means(read(*span), looks)) for read in readers]
+        strip += [block_means(product.incidence(*span), looks)] if product.incidence else []
+        missing = np.isnan(strip).any(0)
+        for number, band in enumerate(strip, 1):
+            radar.GetRasterBand(number).WriteArray(np.where(missing, np.nan, band), 0, top)
+        radar.FlushCache()
+        reporter.progress(top / height)
+
+    points, wkt = projected(product.control_points, product.control_crs, wkt)
+    radar.SetGCPs([gdal.GCP(p.GCPX, p.GCPY, 0, p.GCPPixel / looks, p.GCPLine / looks) for p in points], wkt)
+    sizing = {"xRes": pixel_size, "yRes": pixel_size, "targetAlignedPixels": True}
+    view = gdal.Warp("", radar, format="VRT", tps=True, dstNodata=np.nan, **sizing)
+    grid = Grid(view.RasterXSize, view.RasterYSize, view.GetGeoTransform(), wkt)
+
+    def blocks(sources: list[gdal.Dataset]) -> Iterator[tuple[Window, np.ndarray]]:
+        for window in grid.windows(_WARP_SIDE, _WARP_SIDE):
+            yield window, sources[0].ReadAsArray(*window)
+            for source in sources:
+                source.FlushCache()
+
+    return Prepared(grid, bands, product.started, blocks([view, radar]))

@@ -1,0 +1,240 @@
+"""Joins the dock, the map and the project to a session, for as long as all of them exist."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsMultiBandColorRenderer, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import QObject, QUrl, pyqtSignal
+from qgis.PyQt.QtGui import QDesktopServices, QKeyEvent
+from qgis.PyQt.QtWidgets import QFileDialog
+
+from ...bridge.settings import NoEngine, find_interpreter
+from ...core.text import UserError, tr
+from ...geo.class_raster import ClassRaster
+from ...geo.files import file_of_layer
+from ...geo.label_layer import LabelLayer, labels_path
+from ...geo.labels import Labels
+from ...geo.placing import placed_polygons
+from ...geo.scene import Scene
+from ...workflows.labelling import Query, by_id, thinned
+from ..background import explained
+from ..tasks import Task
+from ..shell import PROJECT_ENTRY
+from .assistant import Setup
+from .deliveries import Deliveries
+from .dock import NO_PREVIEW, Dock
+from .session import Session
+from .tool import LabelTool
+from .validation import Validation
+from .view import CanvasView
+
+_MOST_ADOPTED = 500
+
+
+class Controller(QObject):
+    wants_engine = pyqtSignal()
+
+    def __init__(self, iface: QgisInterface) -> None:
+        super().__init__()
+        self._iface, self._canvas, self._project = iface, iface.mapCanvas(), QgsProject.instance()
+        self.session: Session | None = None
+        self.view: CanvasView | None = None
+        self._raster: QgsRasterLayer | None = None
+        self.tool, self.dock = LabelTool(self._canvas), Dock(self._takes_key)
+        self.deliveries = Deliveries(iface, self.dock)
+        self._connect()
+        self._project.layersWillBeRemoved["QStringList"].connect(self._release)
+
+    def close(self) -> None:
+        self._project.layersWillBeRemoved["QStringList"].disconnect(self._release)
+        self._end()
+        self.deliveries.close()
+
+    def resume(self) -> None:
+        """Carry on with what the project was saved with."""
+        saved, dock = json.loads(self._project.readEntry(*PROJECT_ENTRY, "{}")[0] or "{}"), self.dock
+        if self._project.mapLayer(saved.get("raster", "")) is None:
+            return
+        self._end()
+        dock.model.setFilePath(self._project.readPath(saved["model"]) if saved["model"] else "")
+        dock.land.setLayer(self._project.mapLayer(saved["land"]))
+        dock.evidence.heuristic.setCurrentIndex(saved["heuristic"])
+        dock.evidence.count.setValue(saved["count"])
+        dock.evidence.spatial.setChecked(saved["spatial"])
+        dock.evidence.diverse.setChecked(saved["diverse"])
+        dock.raster.setLayer(self._project.mapLayer(saved["raster"]))
+        self._guarded(self._begin)(self._project.mapLayer(saved["labels"]))
+
+    def _connect(self) -> None:
+        dock, tool, guarded, act = self.dock, self.tool, self._guarded, self._session_action
+        dock.raster.activated.connect(lambda: guarded(self._begin)())
+        dock.retry.clicked.connect(lambda: guarded(self._retry)())
+        dock.set_up.clicked.connect(self.wants_engine)
+        dock.closed.connect(lambda: self._canvas.unsetMapTool(tool))
+        for signal in (tool.labelled, dock.classes.chosen):
+            signal.connect(act(Session.label))
+        tool.skipped.connect(act(Session.skip))
+        tool.undone.connect(act(Session.undo))
+        dock.skip.clicked.connect(tool.skipped)
+        dock.undo.clicked.connect(tool.undone)
+        dock.classes.added.connect(act(Session.add_classes))
+        dock.classes.recoloured.connect(act(Session.recolour))
+        dock.classes.renamed.connect(act(Session.rename))
+        dock.classes.removed.connect(act(Session.remove_class))
+        tool.clicked.connect(lambda event: self.view and self.view.click(event))
+        tool.setButton(dock.labelling)
+        dock.labelling.clicked.connect(self._set_labelling)
+        dock.preview.currentIndexChanged.connect(lambda kind: self.view and self.view.set_preview(kind))
+        dock.preview.activated.connect(lambda: self._canvas.setFocus())
+        evidence = dock.evidence
+        for signal in (dock.model.fileChanged, dock.land.activated, evidence.spatial.toggled):
+            signal.connect(lambda: guarded(self._configure)(afresh=True))
+        for signal in (evidence.heuristic.currentIndexChanged, evidence.count.valueChanged, evidence.diverse.toggled):
+            signal.connect(lambda: guarded(self._configure)(afresh=False))
+        dock.adopt.clicked.connect(lambda: guarded(self._adopt)())
+        dock.save.clicked.connect(lambda: act(self.deliveries.classify)())
+        dock.validate.clicked.connect(guarded(self._set_validating))
+        dock.report.clicked.connect(lambda: act(self.deliveries.report)())
+
+    def _guarded(self, action: Callable[..., None]) -> Callable[..., None]:
+        """Its failures become a message in the dock."""
+
+        def attempt(*arguments: Any, **named: Any) -> None:
+            try:
+                action(*arguments, **named)
+            except (UserError, OSError) as error:
+                lacking = isinstance(error, NoEngine)
+                self.dock.show_problem(explained(error), can_retry=lacking, lacks_engine=lacking)
+                self._show()
+
+        return attempt
+
+    def _session_action(self, method: Callable[..., None]) -> Callable[..., None]:
+        def act(*arguments: Any) -> None:
+            if self.session:
+                if self.dock.retry.isHidden():
+                    self.dock.show_problem("")
+                method(self.session, *arguments)
+                if not self.dock.classes.name.hasFocus():
+                    self._canvas.setFocus()
+
+        return self._guarded(act)
+
+    def _takes_key(self, event: QKeyEvent) -> bool:
+        return self._canvas.mapTool() is self.tool and self.tool.takes(event)
+
+    def _set_labelling(self, on: bool) -> None:
+        if on:
+            self._canvas.setMapTool(self.tool)
+            self._canvas.setFocus()
+        else:
+            self._canvas.unsetMapTool(self.tool)
+
+    def _begin(self, layer: QgsVectorLayer | None = None) -> None:
+        raster = self.dock.raster.currentLayer()
+        self._end()
+        if raster is None:
+            self._project.removeEntry(*PROJECT_ENTRY)
+            return
+        python, scene = find_interpreter(), Scene.of_layer(raster)
+        path = labels_path(scene.source, "labels", scene.id)
+        labels = LabelLayer.at(path, scene) if layer is None else LabelLayer(layer, scene)
+        self._attach(Session(scene, labels, python), raster)
+        self._configure(afresh=True)
+
+    def _set_validating(self, on: bool) -> None:
+        raster, checked = self.dock.raster.currentLayer(), self.dock.checked.currentLayer()
+        if not on:
+            self.resume()
+            return
+        if checked is None:
+            raise UserError(tr("Choose the map to check first."))
+        classes, count = ClassRaster(checked.source()), self.dock.per_class.value()
+        session = Validation(Scene.of_layer(raster), classes, count, find_interpreter())
+        self._end()
+        # What the map says of a point must not sway its label.
+        self._project.layerTreeRoot().findLayer(checked).setItemVisibilityChecked(False)
+        self._attach(session, raster)
+
+    def _attach(self, session: Session, raster: QgsRasterLayer) -> None:
+        self.session, self._raster, self.view = session, raster, CanvasView(self._canvas, session)
+        self.view.set_preview(NO_PREVIEW if isinstance(session, Validation) else self.dock.preview.currentIndex())
+        session.changed.connect(self._show)
+        session.background.warned.connect(self.dock.show_problem)
+        session.background.failed.connect(lambda message: self.dock.show_problem(message, can_retry=True))
+        session.labels.layer.afterCommitChanges.connect(self._reload)
+        self._set_labelling(on=True)
+        self._show()
+
+    def _end(self) -> None:
+        if self.session and self.view:
+            self.session.labels.layer.afterCommitChanges.disconnect(self._reload)
+            self.session.close()
+            self.view.close()
+        self.session = self.view = self._raster = None
+        self._set_labelling(on=False)
+        self.dock.show_problem("")
+        self._show()
+
+    def _release(self, ids: list[str]) -> None:
+        if self.session and self._raster and {self._raster.id(), self.session.labels.layer.id()} & set(ids):
+            self._end()
+            self.dock.raster.setLayer(None)
+
+    def _reload(self) -> None:
+        self._session_action(Session.reload)()
+
+    def _retry(self) -> None:
+        self.dock.show_problem("")
+        if self.session and not isinstance(self.session, Validation):
+            self._configure(afresh=True)
+        else:
+            self._begin()
+
+    def _configure(self, *, afresh: bool) -> None:
+        session, dock, evidence = self.session, self.dock, self.dock.evidence
+        if session is None or self._raster is None or isinstance(session, Validation):
+            return
+        setup, land = session.setup, dock.land.currentLayer()
+        if afresh:
+            dock.show_problem("")
+            mask = placed_polygons(land, session.scene.grid, self._project.transformContext())
+            setup = Setup(dock.model.filePath(), evidence.spatial.isChecked(), tuple(mask))
+        query = Query(evidence.heuristic.currentIndex(), evidence.count.value(), evidence.diverse.isChecked())
+        session.configure(setup, query)
+        saved = vars(query) | {
+            "raster": self._raster.id(),
+            "labels": session.labels.layer.id(),
+            "model": self._project.writePath(setup.model) if setup.model else "",
+            "land": "" if land is None else land.id(),
+            "spatial": setup.spatial,
+        }
+        self._project.writeEntry(*PROJECT_ENTRY, json.dumps(saved))
+
+    def _show(self) -> None:
+        bands = [0, 0, 0]
+        if self.session and self._raster:
+            renderer = self._raster.renderer()
+            used = renderer.usesBands() if renderer else []
+            if isinstance(renderer, QgsMultiBandColorRenderer) or len(used) == 1:
+                bands = [min(max(n, 1), self.session.scene.bands) - 1 for n in (used * 3)[:3]] or bands
+        self.dock.show_session(self.session, bands)
+
+    def _adopt(self) -> None:
+        session, layer, field = self.session, self.dock.existing.currentLayer(), self.dock.field.currentField()
+        if session is None or layer is None or not field:
+            raise UserError(tr("Choose a layer and its class field first."))
+        labels = Labels(layer, field, self._project.transformContext())
+
+        def read() -> dict[int, str]:
+            classes = labels.classes()
+            found = by_id(labels.on([session.scene], classes, session.background)[0], session.scene)
+            names = list(classes.values())
+            return {pixel: names[k] for pixel, k in thinned(found, _MOST_ADOPTED).items()}
+
+        session.background.submit("adopt", read, self._guarded(session.adopt))

@@ -1,0 +1,206 @@
+"""One raster being labelled: the candidates, the current pixel, and what can be done with them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+
+from ...bridge.interpreter import Interpreter
+from ...core.classes import MAX_CLASSES
+from ...core.text import UserError, tr
+from ...geo.dialects import code_of
+from ...geo.grid import Window
+from ...geo.label_layer import LabelLayer
+from ...geo.scene import Scene
+from ...workflows.labelling import Query
+from ..background import Background
+from .assistant import Assistant, Setup
+
+
+class Session(QObject):
+    """Pixels are ids, as in `geo.patches`. Methods that save raise UserError if they cannot."""
+
+    changed = pyqtSignal()
+    moved = pyqtSignal(object)  # to a pixel that the map should centre on
+    answered = pyqtSignal()
+
+    def __init__(self, scene: Scene, labels: LabelLayer, python: Interpreter) -> None:
+        super().__init__()
+        self.scene, self.labels = scene, labels
+        self.setup, self.query = Setup(), Query()
+        self.candidates: list[int] = []
+        self.current: int | None = None
+        self.chip: np.ndarray | None = None  # around the current pixel
+        self.answer: dict[str, Any] = {}
+        self.changes: list[tuple[int, float]] = []  # labels, and the share of the map they changed
+        self.asking = False
+        self._leading = True  # false once the analyst labels a pixel of their own choosing
+        self._skipped: set[int] = set()
+        self._undoing: list[tuple[int, Callable[[], None]]] = []
+        self.background = Background()
+        self.background.failed.connect(self._stop_asking)
+        self.assistant = Assistant(scene, python, self.background)
+
+    @property
+    def classes(self) -> list[str]:
+        return list(self.labels.colours)
+
+    @property
+    def can_undo(self) -> bool:
+        return bool(self._undoing)
+
+    def class_of(self, pixel: int | None) -> str | None:
+        label = None if pixel is None else self.labels.by_pixel.get(pixel)
+        return label.name if label else None
+
+    def is_open(self, pixel: int) -> bool:
+        return self.class_of(pixel) is None and pixel not in self._skipped
+
+    def named(self) -> dict[int, str]:
+        return {pixel: label.name for pixel, label in self.labels.by_pixel.items() if label.name}
+
+    def close(self) -> None:
+        self.background.close(self.assistant.close)
+
+    def configure(self, setup: Setup, query: Query) -> None:
+        self.query = query
+        if setup is not self.setup:
+            self.setup, self.changes = setup, []
+        if setup.model:
+            self.asking = True
+            work = partial(self.assistant.model_classes, setup)
+            self.background.submit("suggest", work, self._adopt_classes)
+            self.changed.emit()
+        else:
+            self.ask()
+
+    def ask(self) -> None:
+        """For a new batch of candidates."""
+        classes = self.classes
+        labels = {pixel: classes.index(name) for pixel, name in self.named().items()}
+        arguments = self.setup, labels, classes, set(self._skipped), self.query
+        self.asking = True
+        then = partial(self._receive, len(labels), classes)
+        self.background.submit("suggest", partial(self.assistant.suggest, *arguments), then)
+        self.changed.emit()
+
+    def preview(self, window: Window, then: Callable[[Any], None]) -> None:
+        self.background.submit("preview", partial(self.assistant.preview, window), then)
+
+    def select(self, pixel: int | None, *, centre: bool = False) -> None:
+        self.current, self.chip = pixel, None
+        if pixel is not None:
+            self.background.submit("chip", partial(self.assistant.chip, pixel), self._show_chip)
+            if centre:
+                self.moved.emit(pixel)
+        self.changed.emit()
+
+    def label(self, position: int) -> None:
+        pixel = self.current
+        if pixel is None or position >= len(self.classes):
+            return
+        had_point = pixel in self.labels.by_pixel
+        restore = partial(self.labels.assign, {pixel: self.class_of(pixel)})
+        self.labels.assign({pixel: self.classes[position]})
+        self._undoing.append((pixel, restore if had_point else partial(self.labels.remove, [pixel])))
+        self._advance(pixel)
+
+    def next(self) -> None:
+        self._leading = True
+        self.select(next(filter(self.is_open, self.candidates), None), centre=True)
+
+    def skip(self) -> None:
+        if self.current not in self.candidates or self.current is None:
+            self.next()
+        else:
+            self._skipped.add(self.current)
+            self._undoing.append((self.current, partial(self._skipped.discard, self.current)))
+            self._advance(self.current)
+
+    def undo(self) -> None:
+        if self._undoing:
+            pixel, restore = self._undoing[-1]
+            restore()
+            self._undoing.pop()
+            self.select(pixel, centre=True)
+            if pixel not in self.candidates:  # the model has learnt from it already
+                self.candidates = [pixel]
+                self.ask()
+
+    def add_classes(self, names: list[str]) -> None:
+        known = {code_of(name) for name in self.classes}
+        fresh = [name for name in names if code_of(name) and code_of(name) not in known]
+        if len(known) + len(fresh) > MAX_CLASSES:
+            raise UserError(tr("The limit is {most} classes.", most=MAX_CLASSES))
+        self.labels.add_classes(fresh)
+        self.changed.emit()
+
+    def recolour(self, name: str, colour: str) -> None:
+        self.labels.set_classes(self.labels.colours | {name: colour})
+        self.changed.emit()
+
+    def rename(self, old: str, new: str) -> None:
+        if not code_of(new) or code_of(new) in {code_of(name) for name in self.classes if name != old}:
+            raise UserError(tr("Give the class a name that no other has."))
+        self.labels.assign({pixel: new for pixel, name in self.named().items() if name == old})
+        colours = self.labels.colours.items()
+        self._set_classes({new if name == old else name: colour for name, colour in colours})
+
+    def remove_class(self, name: str) -> None:
+        self.labels.remove([pixel for pixel, own in self.named().items() if own == name])
+        self._set_classes({own: colour for own, colour in self.labels.colours.items() if own != name})
+
+    def adopt(self, names: dict[int, str]) -> None:
+        """Labels from another layer. Pixels that are labelled here keep their classes."""
+        self.add_classes(list(dict.fromkeys(names.values())))
+        spelling = {code_of(name): name for name in self.classes}
+        fresh = {pixel: name for pixel, name in names.items() if self.class_of(pixel) is None}
+        self.labels.assign({pixel: spelling[code_of(name)] for pixel, name in fresh.items()})
+        self.ask()
+
+    def reload(self) -> None:
+        """After the layer was edited with QGIS's own tools."""
+        self.labels.reload()
+        self._undoing.clear()
+        self.ask()
+
+    def _set_classes(self, colours: dict[str, str]) -> None:
+        self.labels.set_classes(colours)
+        self._undoing.clear()
+        self.ask()
+
+    def _advance(self, done: int) -> None:
+        waiting = [pixel for pixel in self.candidates if self.is_open(pixel)]
+        self._leading = done in self.candidates
+        if not (waiting and self._leading):
+            self.ask()
+        self.select(waiting[0] if waiting and self._leading else None, centre=True)
+
+    def _receive(self, labels: int, classes: list[str], answer: dict[str, Any]) -> None:
+        self.asking, self.answer = False, answer | {"names": classes}
+        if answer.get("changed") is not None and (not self.changes or labels > self.changes[-1][0]):
+            self.changes.append((labels, answer["changed"]))
+        # The pixel in hand is never snatched away: the next key press is meant for it.
+        held = [pixel for pixel in self.candidates if pixel == self.current]
+        fresh = [pixel for pixel in answer["ids"] if self.is_open(pixel) and pixel not in held]
+        self.candidates = (held + fresh)[: self.query.count]
+        if self.current is None and self._leading:
+            self.next()
+        self.answered.emit()
+        self.changed.emit()
+
+    def _adopt_classes(self, names: list[str]) -> None:
+        self.add_classes(names)
+        self.ask()
+
+    def _show_chip(self, chip: np.ndarray) -> None:
+        self.chip = chip
+        self.changed.emit()
+
+    def _stop_asking(self) -> None:
+        self.asking = False
+        self.changed.emit()

@@ -1,0 +1,71 @@
+"""Checking a map: the analyst labels random points, unaware of what the map says there."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ...bridge.interpreter import Interpreter
+from ...core.classes import NO_DATA
+from ...core.text import UserError, tr
+from ...geo.class_raster import ClassRaster
+from ...geo.label_layer import LabelLayer, labels_path
+from ...geo.labels import VALIDATION_COLUMNS
+from ...geo.scene import Scene
+from .session import Session
+
+
+class Validation(Session):
+    """All the points are drawn and saved first, so that the sample is the same after a break."""
+
+    def __init__(self, scene: Scene, classes: ClassRaster, per_class: int, python: Interpreter) -> None:
+        if not classes.grid.coincides_with(scene.grid):
+            raise UserError(tr("{name} is not on the scene's grid. Align it first.", name=classes.name))
+        self.map = classes
+        path = labels_path(classes.source, "validation", scene.id)
+        super().__init__(scene, LabelLayer.at(path, scene, VALIDATION_COLUMNS), python)
+        self.asking = True
+        self.background.submit("suggest", partial(self._draw, per_class), self._save_sample)
+
+    def ask(self) -> None:
+        order = np.random.default_rng(0).permutation(sorted(self.labels.by_pixel)).tolist()
+        waiting = [pixel for pixel in order if self.is_open(pixel)]
+        self._receive(0, self.classes, {"ids": waiting[: self.query.count]})
+
+    def _advance(self, done: int) -> None:
+        self.current, self._leading = None, True
+        if any(map(self.is_open, self.candidates)):
+            self.next()
+        else:
+            self.ask()
+
+    def select(self, pixel: int | None, *, centre: bool = False) -> None:
+        """Only the sample's points: any other would bias it."""
+        if pixel is None or pixel in self.labels.by_pixel:
+            super().select(pixel, centre=centre)
+
+    def _draw(self, per_class: int) -> tuple[str, np.ndarray, np.ndarray]:
+        return self.map.fingerprint(self.background), *self.map.sample(lambda _: per_class, 0, self.background)
+
+    def _save_sample(self, drawn: tuple[str, Any, Any]) -> None:
+        identity, pixels, values = drawn
+        if self.labels.by_pixel and set(self.labels.layer.uniqueValues(self._map_column())) != {identity}:
+            self.labels.by_pixel = {}
+            self.background.failed.emit(
+                tr(
+                    "{layer} was drawn for an earlier map of this name. Move that file away, or "
+                    "rename the map.",
+                    layer=self.labels.layer.name(),
+                )
+            )
+            return
+        mapped = sorted(set(values.tolist()) | set(self.map.names) - {NO_DATA})
+        self.add_classes([self.map.names.get(value, str(value)) for value in mapped])
+        if not self.labels.by_pixel:
+            self.labels.assign(dict.fromkeys(pixels.tolist()), map_id=identity)
+        self.ask()
+
+    def _map_column(self) -> int:
+        return self.labels.layer.fields().indexOf("map_id")

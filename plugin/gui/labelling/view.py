@@ -1,0 +1,70 @@
+"""A session in the map canvas: its overlay, preview and clicks."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.gui import QgsMapCanvas, QgsMapMouseEvent
+from qgis.PyQt.QtCore import QObject, QPointF, QTimer
+
+from ...geo.grid import Window
+from .dock import CLASS_PREVIEW, NO_PREVIEW
+from .overlay import Overlay
+from .pictures import class_picture, uncertainty_picture
+from .session import Session
+
+_SETTLE_MILLISECONDS = 120
+_BADGE_REACH, _LABEL_REACH = 10, 5  # screen pixels
+
+
+class CanvasView(QObject):
+    def __init__(self, canvas: QgsMapCanvas, session: Session) -> None:
+        super().__init__()
+        self._canvas, self._session = canvas, session
+        self.overlay = Overlay(canvas, session)
+        self._preview, self._zoomed = NO_PREVIEW, False
+        self._settled = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
+        self._settled.timeout.connect(self._request_preview)
+        canvas.extentsChanged.connect(self._settled.start)
+        session.answered.connect(self._settled.start)
+        session.changed.connect(self.overlay.updatePosition)
+        session.moved.connect(self._centre_on)
+
+    def close(self) -> None:
+        self._settled.stop()
+        self._canvas.extentsChanged.disconnect(self._settled.start)
+        self.overlay.remove()
+
+    def set_preview(self, kind: int) -> None:
+        self._preview, self.overlay.preview = kind, None
+        self.overlay.update()
+        self._settled.start()
+
+    def click(self, event: QgsMapMouseEvent) -> None:
+        """A candidate's number or a label nearby, else the pixel under the pointer."""
+        session, overlay, where = self._session, self.overlay, QPointF(event.pos())
+        pixel = overlay.pixel_under(event.mapPoint())
+        near = [p for p in session.candidates if (overlay.badge_of(p) - where).manhattanLength() < _BADGE_REACH]
+        if pixel not in session.labels.by_pixel and pixel is not None:
+            apart = {p: (overlay.on_screen(p) - where).manhattanLength() for p in session.labels.by_pixel}
+            near += [p for p in sorted(apart, key=apart.__getitem__)[:1] if apart[p] < _LABEL_REACH]
+        session.select(near[0] if near else pixel)
+
+    def _centre_on(self, pixel: int) -> None:
+        self.overlay.centre_on(pixel, zoom=not self._zoomed)
+        self._zoomed = True
+
+    def _request_preview(self) -> None:
+        window = self.overlay.window_in_view()
+        if window and self._preview != NO_PREVIEW and not self._session.asking:
+            self._session.preview(window, lambda maps: self._show_preview(window, maps))
+
+    def _show_preview(self, window: Window, maps: Any) -> None:
+        self.overlay.preview = None
+        if maps and self._preview == CLASS_PREVIEW:
+            colours = self._session.labels.colours
+            shown = [colours.get(name, "gray") for name in self._session.answer["names"]]
+            self.overlay.preview = window, class_picture(maps[0], shown)
+        elif maps and self._preview != NO_PREVIEW:
+            self.overlay.preview = window, uncertainty_picture(maps[1])
+        self.overlay.update()

@@ -1,0 +1,83 @@
+"""floewise:preparescene"""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, cast
+
+from qgis.core import (
+    QgsProcessingParameterCrs,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterRasterDestination,
+)
+
+from ..plugin.core.text import UserError, tr
+from . import parameters
+from .algorithm import Algorithm
+
+if TYPE_CHECKING:
+    from .run import Run
+
+
+class PrepareScene(Algorithm):
+    def displayName(self) -> str:
+        return tr("Prepare a SAR scene")
+
+    def help(self) -> list[str]:
+        return [
+            tr(
+                "Turns a Sentinel-1 GRD, RADARSAT-2 or RADARSAT Constellation product into a "
+                "calibrated, geocoded scene in dB. Choose its zip, or the manifest.safe or "
+                "product.xml in its folder. Sentinel-1's thermal noise is removed."
+            ),
+            tr(
+                "For an export with one file per polarisation, choose any of the files: the others "
+                "are found beside it and stacked, on their own grid."
+            ),
+            tr("Larger pixels have less speckle. Use one size for all the scenes of a model."),
+        ]
+
+    def parameters(self) -> list[parameters.Parameter]:
+        crs = QgsProcessingParameterCrs("CRS", tr("CRS (polar stereographic if empty)"), optional=True)
+        return [
+            QgsProcessingParameterFile("INPUT", tr("Product")),
+            parameters.whole_number("PIXEL_SIZE", tr("Pixel size in metres"), 80, 1, 10_000),
+            parameters.switch("INCIDENCE", tr("Add the incidence angle as a band"), default=True),
+            parameters.advanced(crs),
+            QgsProcessingParameterRasterDestination("OUTPUT", tr("Scene")),
+        ]
+
+    def work(self, run: Run) -> None:
+        from ..plugin.geo.preparing import open_product, prepare
+        from ..plugin.geo.stacking import open_exports, stack
+        from ..plugin.geo.styles import style_backscatter
+        from ..plugin.geo.writing import RasterWriter
+
+        source, size = run.value("File", "INPUT"), run.value("Int", "PIXEL_SIZE")
+        crs, progress = run.value("Crs", "CRS"), run.progress
+        if crs.isGeographic():
+            raise UserError(tr("Choose a CRS in metres, or leave it empty."))
+        path = cast(str, run.raster("OUTPUT", style_backscatter))
+        scratch = run.enter_context(TemporaryDirectory(dir=Path(path).parent))
+
+        progress.step(tr("Calibrating"), 0.45)
+        product = open_product(source)
+        if product is None:
+            exports = open_exports(source)
+            run.staging.protect(scene.source for scene in exports.values())
+            scene = stack(exports, size, progress)
+        else:
+            if not run.value("Boolean", "INCIDENCE"):
+                product = replace(product, incidence=None)
+            scene = prepare(product, size, crs.toWkt(), f"{scratch}/radar.tif", progress)
+
+        progress.step(tr("Writing the scene"), 0.9)
+        with RasterWriter(path, scene.grid, scene.bands, floats=True) as writer:
+            writer.note("ACQUISITION_START_TIME", scene.started)
+            for window, values in scene.blocks:
+                writer.write(window, values)
+                progress.progress(window.top / scene.grid.height)
+            progress.step(tr("Adding overviews"), 1)
+            writer.finish(progress)

@@ -1,0 +1,86 @@
+"""Other ways to train the default network, with its optimiser, crops and number of steps."""
+
+from unittest import mock
+
+import numpy as np
+import torch
+from scipy import ndimage
+from torch.nn import functional
+
+from floewise.plugin.core.classes import NO_DATA
+from floewise.plugin.engine import fit_unet, training
+from floewise.plugin.engine.crop_learner import CropLearner
+from floewise.plugin.engine.fit import Fit
+from floewise.plugin.engine.samples import gather
+
+from floewise.tests.arrays import Scenes
+
+_SURE = 20.0
+
+
+class _OnTrueLabels(CropLearner):
+    """The ceiling. The truth arrives as the chips' labels."""
+
+    def __init__(self, network, samples, random):
+        super().__init__(network, samples, random)
+        samples.labelled = samples.labelled[:0]
+        samples.bag[samples.label == NO_DATA] = samples.bags
+        truth = samples.label.long().clamp(max=samples.classes - 1)
+        self.logits[:] = _SURE * functional.one_hot(truth, samples.classes)
+
+
+class _OnDominantClass(CropLearner):
+    def __init__(self, network, samples, random):
+        super().__init__(network, samples, random)
+        self.offsets[:] = _SURE * functional.one_hot(samples.lower.argmax(1), samples.classes)
+
+
+class _OnProportions(CropLearner):
+    """Cross-entropy between each bag's shares and the mean prediction over its part of a batch."""
+
+    def _loss(self, index):
+        samples = self._samples
+        chances = self._log_chances(gather(samples.pixels, index)).exp().permute(0, 2, 3, 1)
+        bag = samples.bag[index].flatten()
+        sums = torch.zeros_like(samples.lower).index_add(0, bag, chances.flatten(0, 2))
+        counts = sums.detach().sum(1, keepdim=True)
+        weights = counts * self.weights[:, None]
+        mean = sums / counts.clamp(min=1)
+        return -(weights * samples.lower * (mean + 1e-6).log()).sum() / weights.sum()
+
+
+LEARNERS = {"true labels": _OnTrueLabels, "dominant": _OnDominantClass, "proportion": _OnProportions}
+
+
+def training_with(name):
+    """A context in which the engine trains its U-Net the rival's way."""
+
+    def fit(network, samples, random, reporter, effort, pretrained):
+        points = samples.draw_evenly(random)
+        learner = LEARNERS[name](network, samples, random)
+        learner.weights[:] = samples.tensor(samples.sizes > 0)
+        learner.mix_above.fill_(fit_unet.MIX_ABOVE_LATER)
+        steps = np.prod(fit_unet.schedule(effort, samples))
+        for step in range(steps):
+            learner.pace.fill_(fit_unet.pace(step, steps))
+            learner.step()
+        network.load_state_dict(learner.average.state_dict())
+        return Fit([], 0, points, learner.logits[points].float(), samples.bounds.lower, samples.sizes < 0)
+
+    return mock.patch.object(training, "fit_unet", fit)
+
+
+def threshold_maps(scenes: Scenes):
+    """The band and the threshold on its 7 x 7 mean that best match the bags' shares."""
+    in_bags = scenes.bag >= 0
+    bag, sizes = scenes.bag[in_bags], np.bincount(scenes.bag[in_bags], minlength=len(scenes.shares))
+    best_error, best_maps = np.inf, None
+    for band in np.moveaxis(scenes.images, 1, 0):
+        means = ndimage.uniform_filter(np.nan_to_num(band, nan=np.nanmean(band)), (1, 7, 7))
+        for threshold in np.quantile(means[in_bags], np.linspace(0.02, 0.98, 49)):
+            for maps in (means > threshold, means < threshold):
+                shares = np.bincount(bag, maps[in_bags], len(sizes)) / np.maximum(sizes, 1)
+                error = np.nansum(sizes * (shares - scenes.shares[:, 1]) ** 2)
+                if error < best_error:
+                    best_error, best_maps = error, maps
+    return best_maps

@@ -1,0 +1,63 @@
+import json
+import pickle
+
+import numpy as np
+import pytest
+import safetensors.torch
+
+from floewise.plugin.core.text import UserError
+from floewise.plugin.engine.model import load_model
+from floewise.tests.arrays import classify
+
+
+@pytest.fixture
+def saved(unet, tmp_path):
+    unet.save(str(tmp_path / "ice.floewise"))
+    return tmp_path / "ice.floewise"
+
+
+def test_a_saved_model_maps_the_same(model, scenes, cpu, tmp_path):
+    model.save(str(tmp_path / "glacé.floewise"))
+    loaded, image = load_model(str(tmp_path / "glacé.floewise")), scenes.images[0, :, :128, :128]
+    assert (loaded.method, loaded.classes, loaded.summary) == (model.method, model.classes, model.summary)
+    assert np.array_equal(classify(loaded, image, cpu)[0], classify(model, image, cpu)[0])
+
+
+@pytest.mark.parametrize("kept", [0, 5, 200, -1])
+def test_a_truncated_model_is_refused(saved, kept):
+    saved.write_bytes(saved.read_bytes()[:kept])
+    with pytest.raises(UserError, match="not a whole Floewise model"):
+        load_model(str(saved))
+
+
+def test_a_pickle_is_never_run(saved, tmp_path):
+    class Touch:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    saved.write_bytes(pickle.dumps(Touch()))
+    with pytest.raises(UserError, match="not a whole Floewise model"):
+        load_model(str(saved))
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda header: header.update(version=99), "newer Floewise"),
+        (lambda header: header.update(classes=["c"] * 100_000), "not a whole"),
+        (lambda header: header.update(values=10**12), "not a whole"),
+        (lambda header: header.update(method=17), "not a whole"),
+        (lambda header: header["imagery"].update(band_names=[""] * 100_000), "not a whole"),
+        (lambda header: header["imagery"].update(spread=[0, "x"]), "not a whole"),
+        (lambda header: header.pop("learnt"), "not a whole"),
+    ],
+)
+def test_a_header_that_cannot_be_right_is_refused(saved, change, cause):
+    with safetensors.safe_open(saved, "pt") as file:
+        header = json.loads(file.metadata()["floewise"])
+    change(header)
+    arrays = safetensors.torch.load(saved.read_bytes())
+    saved.write_bytes(safetensors.torch.save(arrays, {"floewise": json.dumps(header)}))
+    with pytest.raises(UserError, match=cause):
+        load_model(str(saved))

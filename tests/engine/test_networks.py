@@ -1,0 +1,58 @@
+import pytest
+import torch
+from torch.nn import functional
+
+from floewise.plugin.core.classes import Method
+from floewise.plugin.engine.device import choose_device
+from floewise.plugin.engine.gaps import REACH, fill_gaps
+from floewise.plugin.engine.model import new_network
+from floewise.plugin.engine.muon import orthogonalised
+from floewise.tests.benchmarks.plain import paper_network
+
+
+@pytest.fixture(autouse=True)
+def seeded():
+    torch.manual_seed(0)
+
+
+@pytest.mark.parametrize(("bands", "classes"), [(1, 2), (2, 2), (5, 4)])
+def test_dense_equals_patch_by_patch(bands, classes, choice):
+    where = choose_device(choice, reduced=False).where
+    network = new_network(Method.PUBLISHED, bands, classes).to(where)
+    image = torch.randn(1, bands, 33, 40, device=where)
+    patches = functional.unfold(image, 21)[0].T.reshape(-1, bands, 21, 21)
+    dense = network.dense(torch.float32)(image)[0].flatten(1).T
+    assert torch.allclose(dense, network(patches), atol=1e-5)
+
+
+def test_the_patch_network_is_the_papers():
+    ours, papers = new_network(Method.PUBLISHED, 2, 2), paper_network(2)
+    for own, theirs in zip(ours.parameters(), papers.parameters()):
+        same_order = own.view(100, 3, 3, 50).permute(0, 3, 1, 2) if own.shape == (100, 450) else own
+        theirs.data = same_order.reshape(theirs.shape)
+    patches = torch.randn(8, 2, 21, 21)
+    assert torch.allclose(ours(patches)[:, 1], papers(patches)[:, 0], atol=1e-6)
+
+
+def test_the_unet_sees_no_further_than_its_halo_and_folds_exactly():
+    network = new_network(Method.UNET, 2, 3)
+    network(torch.randn(4, 2, 48, 48) * 3 + 1)
+    image, halo = torch.randn(1, 2, 136, 136), network.halo
+    whole = network.eval()(image)[..., 64:72, 64:72]
+    near = slice(64 - halo, 72 + halo)
+    assert torch.allclose(network.dense(torch.float32)(image[..., near, near]), whole, atol=1e-5)
+
+
+def test_gaps_take_the_mean_of_valid_pixels_nearby():
+    image = torch.randn(1, 2, 40, 40)
+    image[..., 15:] = torch.nan
+    filled = fill_gaps(image)
+    nearby = image[0, :, 20 - REACH : 21 + REACH, 17 - REACH : 15].mean((1, 2))
+    assert torch.equal(filled[..., :15], image[..., :15])
+    assert torch.allclose(filled[0, :, 20, 17], nearby, atol=1e-5)
+    assert not filled[..., 15 + REACH :].any()
+
+
+def test_orthogonalising_evens_out_singular_values():
+    values = torch.linalg.svdvals(orthogonalised(torch.randn(32, 288) * torch.logspace(0, 1, 32)[:, None]))
+    assert 0.6 < values.min() < values.max() < 1.3
