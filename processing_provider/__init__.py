@@ -1,1 +1,1 @@
-"""The Processing algorithms. They import what they run only when they run, to keep QGIS's start quick."""
+"""The Processing algorithms. Each imports what it needs as it runs, to keep QGIS's start quick."""

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 class Algorithm(QgsProcessingAlgorithm):
     """A subclass names itself, lists its parameters and does its work. Its id is its class name."""
 
+    filed_under = ("", "")  # its group's id and title, which the provider sets
+
     def parameters(self) -> list[QgsProcessingParameterDefinition]:
         raise NotImplementedError
 
@@ -36,6 +38,12 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def name(self) -> str:
         return type(self).__name__.lower()
+
+    def groupId(self) -> str:
+        return self.filed_under[0]
+
+    def group(self) -> str:
+        return self.filed_under[1]
 
     def createInstance(self) -> Algorithm:
         return type(self)()
@@ -57,11 +65,12 @@ class Algorithm(QgsProcessingAlgorithm):
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
         try:
-            return super().checkParameterValues(self._with_chart_found(parameters), context)
+            return super().checkParameterValues(self.resolved(parameters), context)
         except UserError as error:
             return False, str(error)
 
-    def _with_chart_found(self, parameters: dict[str, Any]) -> dict[str, Any]:
+    def resolved(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        """With downloads that QGIS would refuse replaced by the file in them that it takes."""
         from ..plugin.geo.downloads import chart_source
 
         chart, definition = parameters.get("CHART"), self.parameterDefinition("CHART")
@@ -79,7 +88,7 @@ class Algorithm(QgsProcessingAlgorithm):
         from .run import Run
 
         try:
-            parameters = self._with_chart_found(parameters)
+            parameters = self.resolved(parameters)
             with Run(self, parameters, context, feedback or QgsProcessingFeedback()) as run:
                 self.work(run)
             return run.results

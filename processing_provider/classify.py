@@ -50,7 +50,9 @@ class Classify(Algorithm):
         scene, bags, charted = run.scene(), None, None
         layers = run.layers("BAGS")
         if layers:
-            (bags,) = read_bags(layers, [scene], run.transforms, run.progress, only_given_rasters=True)
+            (bags,) = read_bags(
+                layers, [scene], run.transforms, run.progress, only_given_rasters=True
+            )
             charted = None if run.value("Boolean", "OUTSIDE") else [b.geometry for b in bags.bags]
         sea = Sea(scene.grid, run.mask(scene), charted)
         engine.call("open_model", run.progress, path=run.value("File", "MODEL"))

@@ -34,7 +34,9 @@ class ExampleScene(Algorithm):
         return [
             parameters.whole_number("SEED", tr("Random seed"), 0, 0, 2**31 - 1),
             parameters.choice("TARGET", tr("What the truth shows"), truths),
-            parameters.advanced(parameters.whole_number("SIZE", tr("Size in pixels"), 768, 128, 2048)),
+            parameters.advanced(
+                parameters.whole_number("SIZE", tr("Size in pixels"), 768, 128, 2048)
+            ),
             QgsProcessingParameterRasterDestination("RASTER", tr("Simulated scene")),
             QgsProcessingParameterFeatureSink("CHART", tr("Simulated chart"), parameters.POLYGONS),
             QgsProcessingParameterRasterDestination("TRUTH", tr("Simulated truth"), optional=True),

@@ -28,7 +28,7 @@ class ExtractBags(Algorithm):
                 "Ice codes are recognised by themselves. For any other polygons, choose the Share "
                 "fields. Land and no-data are left out, and the log says what else was, and why."
             ),
-            tr("Bags are an ordinary layer: correct their lo_ and hi_ fields, filter or merge them."),
+            tr("Bags are an ordinary layer: filter them, merge them, or correct lo_ and hi_."),
         ]
 
     def parameters(self) -> list[parameters.Parameter]:

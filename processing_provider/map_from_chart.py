@@ -62,4 +62,6 @@ class MapFromChart(Algorithm):
         progress.part(88, 100)
         charted = None if run.value("Boolean", "OUTSIDE") else [p.geometry for p in chart.sea]
         sea = Sea(scene.grid, [*chart.land, *mask], charted)
-        classify(engine, scene, sea, bags if run.value("Boolean", "GUIDED") else None, mapping, progress)
+        classify(
+            engine, scene, sea, bags if run.value("Boolean", "GUIDED") else None, mapping, progress
+        )

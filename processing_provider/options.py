@@ -25,9 +25,12 @@ def chart_on(run: Run, scene: Scene) -> Chart:
 
 def training_options(run: Run) -> TrainingOptions:
     return TrainingOptions(
-        method=run.value("Enum", "METHOD"),
-        effort=run.value("Enum", "EFFORT"),
-        seed=run.value("Int", "SEED"),
+        settings={
+            "method": run.value("Enum", "METHOD"),
+            "effort": run.value("Enum", "EFFORT"),
+            "features": run.value("Enum", "FEATURES"),
+            "seed": run.value("Int", "SEED"),
+        },
         device=run.value("Enum", "DEVICE"),
         labels=run.labels(),
         start_model=run.value("File", "START_MODEL"),

@@ -17,7 +17,7 @@ from qgis.core import (
     QgsProcessingParameterRasterLayer,
 )
 
-from ..plugin.core.names import method_names
+from ..plugin.core.names import feature_set_names, method_names
 from ..plugin.core.text import tr
 
 Parameter = QgsProcessingParameterDefinition
@@ -42,13 +42,22 @@ def choice(name: str, title: str, options: list[str], default: int = 0) -> Param
     return QgsProcessingParameterEnum(name, title, options, defaultValue=default)
 
 
-def choices(name: str, title: str, options: list[str]) -> Parameter:
-    every = list(range(len(options)))
+def choices(
+    name: str, title: str, options: list[str], default: list[int] | None = None
+) -> Parameter:
+    every = default or list(range(len(options)))
     return QgsProcessingParameterEnum(name, title, options, allowMultiple=True, defaultValue=every)
 
 
 def whole_number(name: str, title: str, default: int, least: int, most: int) -> Parameter:
-    return QgsProcessingParameterNumber(name, title, defaultValue=default, minValue=least, maxValue=most)
+    return QgsProcessingParameterNumber(
+        name, title, defaultValue=default, minValue=least, maxValue=most
+    )
+
+
+def number(name: str, title: str, default: float, least: float, most: float) -> Parameter:
+    kind = QgsProcessingParameterNumber.Type.Double
+    return QgsProcessingParameterNumber(name, title, kind, default, minValue=least, maxValue=most)
 
 
 def switch(name: str, title: str, *, default: bool) -> Parameter:
@@ -94,7 +103,9 @@ def labels(*, optional: bool) -> list[Parameter]:
     return [
         QgsProcessingParameterFeatureSource("LABELS", title, [POINTS, POLYGONS], optional=optional),
         explained(
-            QgsProcessingParameterField("CLASS_FIELD", tr("Class field"), None, "LABELS", optional=True),
+            QgsProcessingParameterField(
+                "CLASS_FIELD", tr("Class field"), None, "LABELS", optional=True
+            ),
             tr('Class names or numbers. Left empty, it is the field called "class".'),
         ),
     ]
@@ -114,7 +125,13 @@ def effort() -> Parameter:
 
 def training_options() -> list[Parameter]:
     start = model_input("START_MODEL", tr("Model to start from"), optional=True)
-    expert = [choice("METHOD", tr("Method"), method_names()), *labels(optional=True), start]
+    features = choice("FEATURES", tr("Features of the baselines"), feature_set_names(), 1)
+    expert = [
+        choice("METHOD", tr("Method"), method_names()),
+        features,
+        *labels(optional=True),
+        start,
+    ]
     return [effort(), *map(advanced, expert), seed(), device()]
 
 
@@ -148,12 +165,16 @@ def class_map() -> Parameter:
 
 
 def optional_raster(name: str, title: str) -> Parameter:
-    return QgsProcessingParameterRasterDestination(name, title, optional=True, createByDefault=False)
+    return QgsProcessingParameterRasterDestination(
+        name, title, optional=True, createByDefault=False
+    )
 
 
 def mapping_options() -> list[Parameter]:
     outside = switch("OUTSIDE", tr("Also map outside the chart's sea polygons"), default=False)
-    reduced = switch("REDUCED_PRECISION", tr("Use 16-bit arithmetic where it is faster"), default=True)
+    reduced = switch(
+        "REDUCED_PRECISION", tr("Use 16-bit arithmetic where it is faster"), default=True
+    )
     return [
         advanced(explained(outside, tr("Most charts draw no land, so give a mask with this."))),
         advanced(reduced),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 from qgis.core import (
     QgsProcessingParameterCrs,
@@ -40,7 +40,9 @@ class PrepareScene(Algorithm):
         ]
 
     def parameters(self) -> list[parameters.Parameter]:
-        crs = QgsProcessingParameterCrs("CRS", tr("CRS (polar stereographic if empty)"), optional=True)
+        crs = QgsProcessingParameterCrs(
+            "CRS", tr("CRS (polar stereographic if empty)"), optional=True
+        )
         return [
             QgsProcessingParameterFile("INPUT", tr("Product")),
             parameters.whole_number("PIXEL_SIZE", tr("Pixel size in metres"), 80, 1, 10_000),
@@ -48,6 +50,14 @@ class PrepareScene(Algorithm):
             parameters.advanced(crs),
             QgsProcessingParameterRasterDestination("OUTPUT", tr("Scene")),
         ]
+
+    def resolved(self, parameters: dict[str, Any]) -> dict[str, Any]:
+        from ..plugin.geo.preparing import product_file
+
+        given = parameters.get("INPUT")
+        if isinstance(given, str) and Path(given).is_dir():
+            return {**parameters, "INPUT": product_file(given) or given}
+        return parameters
 
     def work(self, run: Run) -> None:
         from ..plugin.geo.preparing import open_product, prepare

@@ -8,6 +8,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from qgis.core import (
+    NULL,
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsFeature,
@@ -34,14 +35,13 @@ from ..plugin.core.text import UserError, tr
 from ..plugin.geo.bag_layer import read_bags
 from ..plugin.geo.bags import SceneBags
 from ..plugin.geo.class_raster import ClassRaster
+from ..plugin.geo.files import file_of_layer, is_temporary
 from ..plugin.geo.labels import Labels
 from ..plugin.geo.placing import placed_polygons
 from ..plugin.geo.scene import Scene
 from ..plugin.geo.styles import Style, save_style
-from ..plugin.geo.files import file_of_layer, is_temporary
 from ..plugin.geo.writing import copy_raster, write_features
 from ..plugin.workflows.progress import Progress
-
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
@@ -82,6 +82,10 @@ class Run(ExitStack):
         """As QgsProcessingAlgorithm.parameterAs<kind> gives it."""
         return getattr(self._algorithm, "parameterAs" + kind)(self._parameters, name, self.context)
 
+    def has(self, name: str) -> bool:
+        given = self._parameters.get(name)
+        return not (given is None or given == NULL or given == "")
+
     def fields(self, name: str) -> list[str]:
         return self.value("Strings" if Qgis.QGIS_VERSION_INT >= 33200 else "Fields", name)
 
@@ -103,12 +107,14 @@ class Run(ExitStack):
         return layers
 
     def bags(self) -> list[SceneBags]:
-        scenes = read_bags(self.layers("BAGS"), self.scenes("RASTERS"), self.transforms, self.progress)
+        scenes = read_bags(
+            self.layers("BAGS"), self.scenes("RASTERS"), self.transforms, self.progress
+        )
         self.staging.protect(found.scene.source for found in scenes)
         return scenes
 
     def lasting_copy(self, scene: Scene, output: str) -> str:
-        """The scene's path or, if it is temporary and the output is not, that of a copy beside it."""
+        """The scene's path or, if it is temporary and the output is not, that of a new copy."""
         destination = self.results.get(output)
         if not destination or is_temporary(destination) or not is_temporary(scene.source):
             return scene.source
@@ -118,18 +124,19 @@ class Run(ExitStack):
         return copy
 
     def source(self, name: str) -> QgsFeatureSource | None:
-        given = self._parameters.get(name)
-        return None if given is None or given == "" else self._found(self.value("Source", name), name)
+        return self._found(self.value("Source", name), name) if self.has(name) else None
 
     def file_of(self, name: str) -> str:
         """The file behind a layer input, or an empty string."""
         given = self._parameters.get(name)
         if isinstance(given, QgsProcessingFeatureSourceDefinition):
             given = given.source.valueAsString(self.context.expressionContext())[0]
-        layer = self._algorithm.parameterAsLayer({name: given}, name, self.context) if given else None
+        layer = (
+            self._algorithm.parameterAsLayer({name: given}, name, self.context) if given else None
+        )
         return "" if layer is None else file_of_layer(layer)
 
-    def mask(self, scene: Scene) -> list[QgsGeometry]:
+    def mask(self, scene: Scene | ClassRaster) -> list[QgsGeometry]:
         return placed_polygons(self.source("MASK"), scene.grid, self.transforms)
 
     def labels(self) -> Labels | None:
@@ -146,7 +153,14 @@ class Run(ExitStack):
         if destination and not destination.lower().endswith((".tif", ".tiff")):
             raise UserError(tr("{path} must end in .tif: it is a GeoTIFF.", path=destination))
         self._style_when_loaded(destination, style)
-        return self._claim(name, destination)
+        path = self._claim(name, destination)
+        if path:
+            self.push(
+                lambda failure, *_: (
+                    None if failure else save_style(QgsRasterLayer(path), path, style)
+                )
+            )
+        return path
 
     def claim_layer(self, name: str) -> str | None:
         """Claim a vector output. Returns its file, unless it is temporary or in a database."""
@@ -192,7 +206,9 @@ class Run(ExitStack):
 
     def _style_when_loaded(self, destination: str, style: Style) -> None:
         if self.context.willLoadLayerOnCompletion(destination):
-            self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(_Styler(style))
+            self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(
+                _Styler(style)
+            )
 
     def _scene_of(self, layer: QgsRasterLayer) -> Scene:
         scene = Scene.of_layer(layer)

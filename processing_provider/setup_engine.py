@@ -31,7 +31,11 @@ class SetUpEngine(Algorithm):
         ]
 
     def parameters(self) -> list[parameters.Parameter]:
-        actions = [tr("Set up unless it works already"), tr("Repair (install afresh)"), tr("Remove")]
+        actions = [
+            tr("Set up unless it works already"),
+            tr("Repair (install afresh)"),
+            tr("Remove"),
+        ]
         return [parameters.choice("ACTION", tr("Action"), actions)]
 
     def initAlgorithm(self, _: dict[str, Any] | None = None) -> None:

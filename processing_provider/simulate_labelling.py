@@ -64,7 +64,9 @@ class SimulateLabelling(Algorithm):
         report, progress, seed = run.file("REPORT"), run.progress, run.value("Int", "SEED")
         engine, scene, truth = run.start_engine(), run.scene(), run.classes("TRUTH")
         if not truth.grid.coincides_with(scene.grid):
-            raise UserError(tr("{name} is not on the scene's grid. Align it first.", name=truth.name))
+            raise UserError(
+                tr("{name} is not on the scene's grid. Align it first.", name=truth.name)
+            )
 
         progress.step(tr("Describing the scene"), 0.1)
         chance = _TRUTH_PIXELS / max(int(truth.totals(progress).sum()), 1)
@@ -73,7 +75,11 @@ class SimulateLabelling(Algorithm):
         values = values[Labeller(engine, scene, progress, spatial=spatial).set_pool(ids)]
 
         progress.step(tr("Simulating"), 1)
-        variant, block, repeats = run.value("Enum", "VARIANT"), run.value("Int", "BLOCK"), run.value("Int", "REPEATS")
+        variant, block, repeats = (
+            run.value("Enum", "VARIANT"),
+            run.value("Int", "BLOCK"),
+            run.value("Int", "REPEATS"),
+        )
         runs = engine.call(
             "simulate",
             progress,
@@ -88,7 +94,9 @@ class SimulateLabelling(Algorithm):
         )
         fields = fields_of({"heuristic": str, "repeat": int, "labels": int, "kappa": float})
         rows = [
-            feature_of(fields, QgsGeometry(), [heuristic_names()[one["heuristic"]], one["repeat"], *point])
+            feature_of(
+                fields, QgsGeometry(), [heuristic_names()[one["heuristic"]], one["repeat"], *point]
+            )
             for one in runs
             for point in zip(one["labels"], one["kappas"])
         ]

@@ -58,7 +58,10 @@ class SuggestPixels(Algorithm):
         from ..plugin.workflows.uncertainty import write_uncertainty
 
         run.claim_layer("OUTPUT")
-        uncertainty, report = run.raster("UNCERTAINTY", styles.style_uncertainty), run.file("REPORT")
+        uncertainty, report = (
+            run.raster("UNCERTAINTY", styles.style_uncertainty),
+            run.file("REPORT"),
+        )
         engine, scene, given, progress = run.start_engine(), run.scene(), run.labels(), run.progress
         sea, seed = Sea(scene.grid, run.mask(scene)), run.value("Int", "SEED")
 
@@ -70,11 +73,18 @@ class SuggestPixels(Algorithm):
             classes = given.classes(classes)
             labels = by_id(given.on([scene], classes, progress)[0], scene)
         labeller.fill_pool(sea, seed)
-        query = Query(run.value("Enum", "HEURISTIC"), run.value("Int", "COUNT"), run.value("Boolean", "DIVERSE"), seed)
+        query = Query(
+            run.value("Enum", "HEURISTIC"),
+            run.value("Int", "COUNT"),
+            run.value("Boolean", "DIVERSE"),
+            seed,
+        )
         names = list(classes.values())
         answer = labeller.suggest(labels, names, (), query)
         if "heuristic" in answer:
-            progress.info(tr("The pixels were chosen by {name}.", name=heuristic_names()[answer["heuristic"]]))
+            progress.info(
+                tr("The pixels were chosen by {name}.", name=heuristic_names()[answer["heuristic"]])
+            )
         if answer.get("classes") == 2:
             progress.info(two_class_note())
 
@@ -88,7 +98,9 @@ class SuggestPixels(Algorithm):
             )
             for rank, (pixel, guess) in enumerate(zip(answer["ids"], guesses), 1)
         ]
-        run.write_layer("OUTPUT", fields, "Point", scene.grid.crs, features, styles.style_suggestions)
+        run.write_layer(
+            "OUTPUT", fields, "Point", scene.grid.crs, features, styles.style_suggestions
+        )
         if report:
             suggestion_report(answer).save(report)
         if uncertainty:

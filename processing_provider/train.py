@@ -26,7 +26,9 @@ class Train(Algorithm):
                 "Labelled points or polygons train alongside the bags. With a model to start from, "
                 "training adapts that model to these scenes in about half the time."
             ),
-            tr("The report shows how learning went, and the polygons that the imagery contradicts."),
+            tr(
+                "The report shows how learning went, and the polygons that the imagery contradicts."
+            ),
         ]
 
     def parameters(self) -> list[parameters.Parameter]:

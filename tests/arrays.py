@@ -38,15 +38,9 @@ class Scenes:
         bag = cut(self.bag, NO_BAG, context=False)
         label = np.full_like(self.truth, NO_DATA) if labels is None else labels
         scene = np.repeat(np.arange(len(self.images)), len(bag) // len(self.images))
-        used = (bag != NO_BAG).any((1, 2))
-        present, scene = np.unique(scene[used], return_inverse=True)
-        return Chips(
-            cut(self.images, np.nan, context=True)[used],
-            bag[used].astype(np.int32),
-            cut(label, NO_DATA, context=False)[used],
-            scene,
-            [info(self.images[index]) for index in present],
-        )
+        pixels, label = cut(self.images, np.nan, context=True), cut(label, NO_DATA, context=False)
+        chips = Chips(pixels, bag.astype(np.int32), label, scene, list(map(info, self.images)))
+        return chips.with_only(np.ones(len(self.shares), bool))
 
     def scored(self, bags=None):
         """The pixels with truth, in the bags of the mask or in all."""

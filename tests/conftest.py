@@ -28,9 +28,15 @@ def example(plugin, tmp_path_factory):
     folder = tmp_path_factory.mktemp("example") / "île d'été"
     files = {"RASTER": "scene.tif", "CHART": "chart.gpkg", "TRUTH": "truth.tif"}
     made = run("examplescene", SEED=200, SIZE=512, **{k: folder / v for k, v in files.items()})
-    bags = run("extractbags", RASTER=made["RASTER"], CHART=made["CHART"], OUTPUT=folder / "bags.gpkg")
+    bags = run(
+        "extractbags", RASTER=made["RASTER"], CHART=made["CHART"], OUTPUT=folder / "bags.gpkg"
+    )
     return SimpleNamespace(
-        folder=folder, scene=made["RASTER"], chart=made["CHART"], truth=made["TRUTH"], bags=bags["OUTPUT"]
+        folder=folder,
+        scene=made["RASTER"],
+        chart=made["CHART"],
+        truth=made["TRUTH"],
+        bags=bags["OUTPUT"],
     )
 
 
@@ -41,5 +47,14 @@ def trained(example):
 
     names = {"OUTPUT": "map.tif", "PROBABILITY": "p.tif", "MODEL": "m.floewise", "REPORT": "r.html"}
     outputs, log = {key: example.folder / name for key, name in names.items()}, Log()
-    results = run("mapfromchart", log, RASTER=example.scene, CHART=example.chart, EFFORT=0, **outputs)
+    results = run(
+        "mapfromchart", log, RASTER=example.scene, CHART=example.chart, EFFORT=0, **outputs
+    )
     return SimpleNamespace(log=str(log), **{key.lower(): value for key, value in results.items()})
+
+
+@pytest.fixture(scope="session")
+def archive(tmp_path_factory):
+    from floewise.tests.installs import plugin_zip
+
+    return plugin_zip(tmp_path_factory.mktemp("zip") / "floewise.zip")

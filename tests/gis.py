@@ -102,3 +102,13 @@ def rows_of(layer):
 def accuracy(classes, truth):
     classes, truth = read(classes), read(truth)
     return (classes == truth)[truth != 255].mean()
+
+
+def labels_from(example, pixels, names=("water", "ice"), field="class", **more):
+    """Points at pixel ids of the example, labelled from its truth."""
+    truth = gdal.Open(example.truth)
+    values, rows = truth.ReadAsArray(), []
+    for row, column in zip(*np.unravel_index(pixels, values.shape)):
+        x, y = gdal.ApplyGeoTransform(truth.GetGeoTransform(), column + 0.5, row + 0.5)
+        rows.append((f"POINT({x} {y})", {field: names[values[row, column]], **more}))
+    return memory_layer(rows, shape="Point")

@@ -105,11 +105,17 @@ def configured_index() -> str | None:
     folders = [
         *("/etc", "/etc/xdg/pip", home / ".pip", home / "Library/Application Support/pip"),
         Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "pip",
-        *(Path(os.environ[name]) / "pip" for name in ("PROGRAMDATA", "APPDATA") if name in os.environ),
+        *(
+            Path(os.environ[name]) / "pip"
+            for name in ("PROGRAMDATA", "APPDATA")
+            if name in os.environ
+        ),
     ]
     files = [Path(folder) / name for folder in folders for name in ("pip.conf", "pip.ini")]
     settings.read([*files, os.environ.get("PIP_CONFIG_FILE", "")], encoding="utf-8")
-    written = (settings.get(section, "index-url", fallback=None) for section in ("install", "global"))
+    written = (
+        settings.get(section, "index-url", fallback=None) for section in ("install", "global")
+    )
     return os.environ.get("PIP_INDEX_URL") or next(filter(None, written), None)
 
 

@@ -42,7 +42,12 @@ def qgis_python() -> Path:
     """The interpreter behind QGIS, where sys.executable may be QGIS itself."""
     prefix, beside = Path(sys.exec_prefix), Path(sys.executable).parent
     name = f"python{sys.version_info.major}.{sys.version_info.minor}"
-    for path in (prefix / "python.exe", prefix / "bin" / name, beside / "bin" / name, beside / name):
+    for path in (
+        prefix / "python.exe",
+        prefix / "bin" / name,
+        beside / "bin" / name,
+        beside / name,
+    ):
         if path.is_file():
             return path
     raise UserError(tr("QGIS's Python cannot be found. Name a Python under Floewise > Engine."))

@@ -51,7 +51,7 @@ def find_interpreter() -> Interpreter:
     if named and not Path(named).is_file():
         raise UserError(
             tr(
-                "There is no Python at {path}. Correct {name}, or the choice under Floewise > Engine.",
+                "There is no Python at {path}. Correct {name}, or the engine's page.",
                 path=named,
                 name=VARIABLE,
             )

@@ -28,6 +28,14 @@ class Chips:
     scene: np.ndarray  # (chips,) the index into `scenes`
     scenes: list[SceneInfo]
 
+    def with_only(self, bags: np.ndarray) -> Chips:
+        """The chips that hold any of the bags in the mask, and no other bags in them."""
+        bag = np.where(np.append(bags, False)[self.bag], self.bag, NO_BAG)
+        used = (bag != NO_BAG).any((1, 2))
+        present, scene = np.unique(self.scene[used], return_inverse=True)
+        infos = [self.scenes[index] for index in present]
+        return Chips(self.pixels[used], bag[used], self.label[used], scene, infos)
+
 
 @dataclass(frozen=True)
 class Patch:
@@ -65,6 +73,17 @@ class Bounds:
         """Per bag, the least share of its pixels that must change class to meet the bounds."""
         excess = np.maximum(shares - self.upper, 0).sum(1)
         return np.maximum(excess, np.maximum(self.lower - shares, 0).sum(1))
+
+    def noisy(self, deviation: float, random: np.random.Generator) -> Bounds:
+        """Gaussian noise on the ice share or, with more classes, on each; clipped and rescaled."""
+        if not deviation:
+            return self
+        central, noise = self.central(), random.normal(0, deviation, self.lower.shape)
+        if noise.shape[1] == 2:
+            noise[:, 0] = -noise[:, 1]
+        shares = np.clip(central + noise, 0, 1) + 1e-9 * central
+        shift = (shares / shares.sum(1, keepdims=True) - central) * self.informative()[:, None]
+        return Bounds(np.clip(self.lower + shift, 0, 1), np.clip(self.upper + shift, 0, 1))
 
     def widened(self, coverage: np.ndarray) -> Bounds:
         """Bounds on the part of each bag that is seen, whatever lies in the rest."""

@@ -22,7 +22,17 @@ STAGES = (
 class Method(IntEnum):
     UNET = 0
     PUBLISHED = 1
+    PROPORTION_SVM = 2
+    INVCAL = 3
     LABELS = 100  # SVMs on labels alone; no choice of `train`
+
+
+NETWORK_METHODS = (Method.UNET, Method.PUBLISHED)
+
+
+class FeatureSet(IntEnum):
+    ONE_WINDOW = 0
+    MANY_WINDOWS = 1
 
 
 class Effort(IntEnum):

@@ -6,7 +6,11 @@ from .text import tr
 
 
 def method_names() -> list[str]:
-    return [tr("Alter-CNN with a U-Net"), tr("Alter-CNN as published")]
+    return [tr("Alter-CNN with a U-Net"), tr("Alter-CNN as published"), "alter-∝SVM", "InvCal"]
+
+
+def feature_set_names() -> list[str]:
+    return [tr("One window (8 features for two bands)"), tr("Many windows (28 for two bands)")]
 
 
 def heuristic_names() -> list[str]:

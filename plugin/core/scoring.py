@@ -29,7 +29,12 @@ def per_class(matrix: np.ndarray) -> np.ndarray:
     """Rows of user's accuracy, producer's accuracy, F1 and IoU; NaN where undefined."""
     right, mapped, true = np.diag(matrix), matrix.sum(1), matrix.sum(0)
     with np.errstate(invalid="ignore"):
-        scores = right / mapped, right / true, 2 * right / (mapped + true), right / (mapped + true - right)
+        scores = (
+            right / mapped,
+            right / true,
+            2 * right / (mapped + true),
+            right / (mapped + true - right),
+        )
     return np.stack(scores, 1)
 
 

@@ -82,7 +82,7 @@ def explain(error: OSError) -> str:
     place = str(Path(error.filename).parent) if error.filename else tr("the temporary folder")
     if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
         return tr(
-            "Cannot write in {place}: {reason}. Choose another folder, or close the file elsewhere.",
+            "Cannot write in {place}: {reason}. Choose another folder, or close the file.",
             place=place,
             reason=error.strerror,
         )

@@ -119,7 +119,9 @@ class CropLearner:
 
     def _with_labelled_pixels(self, soft: Tensor, label: Tensor) -> Tensor:
         known = label != NO_DATA
-        weight = (_LABELLED_SHARE * known.numel() / known.sum().clamp(min=1)).clamp(1, _HEAVIEST_LABEL)
+        weight = (_LABELLED_SHARE * known.numel() / known.sum().clamp(min=1)).clamp(
+            1, _HEAVIEST_LABEL
+        )
         classes = torch.arange(self._samples.classes, device=label.device)[:, None, None]
         return torch.where(known, weight * (label == classes), soft)
 

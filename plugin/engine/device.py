@@ -93,6 +93,11 @@ def choose_device(choice: int = DeviceChoice.AUTOMATIC, *, reduced: bool = True)
     return Device(torch.device("cpu"), dtype, dtype, explanation)
 
 
+def plain_cpu() -> Device:
+    why = tr("Running on the CPU, as this method always does.")
+    return Device(torch.device("cpu"), torch.float32, torch.float32, why)
+
+
 def _why_no_gpu() -> str:
     if torch.version.cuda is None:
         return tr("this build of PyTorch has no CUDA, and there is no Apple GPU")

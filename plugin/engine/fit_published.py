@@ -12,8 +12,8 @@ from torch.nn import functional
 from ..core.text import Reporter
 from .estep import published_labels
 from .fit import Fit
-from .patch_network import PATCH, PatchNetwork
-from .samples import Samples, gather
+from .patch_network import PatchNetwork
+from .samples import Samples
 
 PATCHES_PER_SCENE = 10_000
 MOST_PATCHES = 200_000
@@ -36,8 +36,9 @@ class PatchLearner:
 
     def __init__(self, network: PatchNetwork, samples: Samples) -> None:
         self._network, self._samples = network, samples
-        self._around = samples.square(PATCH) - network.halo * (samples.side + 1)
-        self._optimiser = torch.optim.SGD(network.parameters(), LEARNING_RATE, MOMENTUM, weight_decay=WEIGHT_DECAY)
+        self._optimiser = torch.optim.SGD(
+            network.parameters(), LEARNING_RATE, MOMENTUM, weight_decay=WEIGHT_DECAY
+        )
         self._batch = torch.zeros(2, BATCH, dtype=torch.long, device=samples.device.where)
         self._loss = torch.zeros((), device=samples.device.where)
         self._repeat = samples.device.repeated(self.step)
@@ -67,8 +68,7 @@ class PatchLearner:
 
     def _logits(self, points: Tensor) -> Tensor:
         with self._samples.device.autocast():
-            patches = gather(self._samples.pixels, points[:, None, None] + self._around)
-            return self._network(patches).float()
+            return self._network(self._samples.patches(points, self._network.halo)).float()
 
 
 def fit_published(

@@ -8,7 +8,6 @@ import numpy as np
 import torch
 
 from ..core.chips import Bounds, Chips, SceneInfo
-from ..core.classes import DeviceChoice, Effort, Method
 from ..core.text import Reporter, tr
 from .active.jobs import LabellingJobs
 from .classifier import Classifier
@@ -17,7 +16,8 @@ from .guidance import Guidance, guide
 from .model import Model, load_model
 from .radiometry import sample_blocks
 from .status import status
-from .training import Settings, train
+from .training import Settings, device_for, train
+from .validation import score_fold
 
 
 class Jobs(LabellingJobs):
@@ -40,18 +40,29 @@ class Jobs(LabellingJobs):
         chips: Chips,
         bounds: Bounds,
         classes: list[str],
-        method: int,
-        effort: int,
-        seed: int,
+        settings: dict[str, Any],
         device: int,
     ) -> dict[str, Any]:
         """Train a model, onward from the current one if there is one, and make it current."""
-        chosen = choose_device(device)
-        self._reporter.info(chosen.explanation)
-        settings = Settings(Method(method), Effort(effort), seed)
-        model, evidence = train(chips, bounds, classes, settings, chosen, self._reporter, self._model)
+        how = Settings(**settings), choose_device(device), self._reporter
+        model, evidence = train(chips, bounds, classes, *how, self._model)
         self._model = model
-        return {**evidence, "method": model.method, "learnt": model.learnt, "summary": model.summary}
+        return {
+            **evidence,
+            "method": model.method,
+            "learnt": model.learnt,
+            "summary": model.summary,
+        }
+
+    def hold(self, **data: Any) -> None:
+        """Keep the arguments of `score_fold` that all folds share."""
+        self._held = data
+
+    def score_fold(
+        self, held_out: np.ndarray, settings: dict[str, Any], device: int
+    ) -> dict[str, Any]:
+        how: dict[str, Any] = {"settings": Settings(**settings), "device": choose_device(device)}
+        return score_fold(**self._held, held_out=held_out, **how, reporter=self._reporter)
 
     def save_model(self, path: str | None, labels: dict[str, list[str]]) -> None:
         """Note the labels that the current model learnt from, and save it if there is a path."""
@@ -70,11 +81,8 @@ class Jobs(LabellingJobs):
     ) -> dict[str, Any]:
         """Prepare the current model for a scene, of which `glance` holds some chips."""
         model = self._current()
-        if model.method in (Method.UNET, Method.PUBLISHED):
-            chosen = choose_device(device, reduced=reduced)
-            self._reporter.info(chosen.explanation)
-        else:
-            chosen = choose_device(DeviceChoice.CPU, reduced=False)
+        chosen = device_for(model.method, choose_device(device, reduced=reduced))
+        self._reporter.info(chosen.explanation)
         blocks = sample_blocks(torch.from_numpy(glance), scene)
         reading = model.radiometry.reading(scene, blocks, self._reporter)
         self._classifier, self._guidance = Classifier(model, reading, chosen), None

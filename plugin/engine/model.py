@@ -11,20 +11,28 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ..core.classes import MAX_BANDS, MAX_CLASSES, NO_DATA, Method
+from ..core.classes import MAX_BANDS, MAX_CLASSES, NETWORK_METHODS, NO_DATA, Method
 from ..core.text import UserError, tr
 from .active.features import Features
 from .active.machine import ARRAYS, LabelMachine
+from .baselines.texture import PER_BAND, TextureMachine
 from .patch_network import PatchNetwork
 from .radiometry import REMEMBERED_BLOCKS, Radiometry
 from .unet import UNet
 
 FORMAT_VERSION = 1
 _LARGEST_FILE = 256 * 2**20
-_DAMAGE = (safetensors.SafetensorError, AttributeError, LookupError, TypeError, ValueError, RuntimeError)
+_DAMAGE = (
+    safetensors.SafetensorError,
+    AttributeError,
+    LookupError,
+    TypeError,
+    ValueError,
+    RuntimeError,
+)
 _WEIGHTS = "network."
 
-Network = Union[UNet, PatchNetwork, LabelMachine]
+Network = Union[UNet, PatchNetwork, TextureMachine, LabelMachine]
 
 
 def new_network(method: Method, bands: int, classes: int) -> UNet | PatchNetwork:
@@ -95,7 +103,10 @@ def _read(path: str) -> Model:
 
     imagery = Radiometry(**header["imagery"], blocks=arrays.pop("blocks"))
     bands, classes = len(imagery.band_names), [str(name) for name in header["classes"]]
-    values, learnt = [int(value) for value in header["values"]], [bool(flag) for flag in header["learnt"]]
+    values, learnt = (
+        [int(value) for value in header["values"]],
+        [bool(flag) for flag in header["learnt"]],
+    )
     per_band = (imagery.units, imagery.decibels, imagery.centre, imagery.spread)
     _require(0 < bands <= MAX_BANDS and all(len(row) == bands for row in per_band))
     _require(1 < len(classes) == len(values) == len(learnt) <= MAX_CLASSES)
@@ -111,7 +122,12 @@ def _read(path: str) -> Model:
 
 def _network(method: Method, bands: int, classes: int, arrays: dict[str, Tensor]) -> Network:
     if method != Method.LABELS:
-        network = new_network(method, bands, classes)
+        network: Network
+        if method in NETWORK_METHODS:
+            network = new_network(method, bands, classes)
+        else:
+            sets = {bands * count: features for features, count in PER_BAND.items()}
+            network = TextureMachine(bands, classes, sets[arrays["linear.weight"].shape[1]])
         network.load_state_dict(arrays)
         return network.eval()
     prior, own = None, _under("features.network.", arrays)

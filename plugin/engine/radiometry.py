@@ -195,9 +195,9 @@ def sample_blocks(pixels: Tensor, scene: SceneInfo) -> Tensor:
     return torch.where(blocks.isnan(), blocks.nanmean((2, 3), keepdim=True), blocks)
 
 
-def learn_radiometry(scenes: list[SceneInfo], blocks: list[Tensor], reporter: Reporter) -> tuple[
-    Radiometry, list[Reading]
-]:
+def learn_radiometry(
+    scenes: list[SceneInfo], blocks: list[Tensor], reporter: Reporter
+) -> tuple[Radiometry, list[Reading]]:
     """The first scene sets the band order; the others are read to match it."""
     units = _guess_units(blocks[0])
     first = Reading(list(range(len(units))), units)(blocks[0])

@@ -46,7 +46,9 @@ class Samples:
         shape = (count, self.side, self.side, bands)
         pixels = torch.empty(shape, dtype=device.training_dtype, device=device.where)
         for index, read in enumerate(readings):
-            for rows in torch.from_numpy(np.flatnonzero(chips.scene == index)).split(_CHIPS_AT_ONCE):
+            for rows in torch.from_numpy(np.flatnonzero(chips.scene == index)).split(
+                _CHIPS_AT_ONCE
+            ):
                 raw = torch.from_numpy(chips.pixels[rows.numpy()]).to(device.where)
                 ready = fill_gaps(radiometry.standardise(read(raw)))
                 pixels[rows] = ready.permute(0, 2, 3, 1).to(pixels.dtype)
@@ -87,6 +89,11 @@ class Samples:
         """Flat offsets (side, side) from a square's top left pixel."""
         steps = torch.arange(side, device=self.device.where)
         return steps[:, None] * self.side + steps
+
+    def patches(self, points: Tensor, halo: int) -> Tensor:
+        """(points, bands, side, side) around each point."""
+        corners = points - halo * (self.side + 1)
+        return gather(self.pixels, corners[:, None, None] + self.square(2 * halo + 1))
 
     def shares(self, points: Tensor, logits: Tensor) -> np.ndarray:
         """The shares (bags + 1, classes) of each bag's points by class; NaN where it has none."""

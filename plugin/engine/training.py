@@ -9,9 +9,11 @@ import numpy as np
 import torch
 
 from ..core.chips import Bounds, Chips
-from ..core.classes import NO_DATA, Effort, Method
+from ..core.classes import NETWORK_METHODS, NO_DATA, Effort, FeatureSet, Method
 from ..core.text import Reporter, UserError, listed, tr
-from .device import Device
+from .baselines.fit_linear import fit_linear
+from .baselines.texture import TextureMachine
+from .device import Device, plain_cpu
 from .fit_published import fit_published
 from .fit_unet import fit_unet
 from .model import Model, new_network
@@ -26,6 +28,12 @@ class Settings:
     method: Method = Method.UNET
     effort: Effort = Effort.STANDARD
     seed: int = 0
+    features: FeatureSet = FeatureSet.MANY_WINDOWS
+
+
+def device_for(method: Method, device: Device) -> Device:
+    """Only the networks gain from a GPU or from 16 bits."""
+    return device if method in NETWORK_METHODS else plain_cpu()
 
 
 def train(
@@ -47,7 +55,11 @@ def train(
     if start is None:
         method, known = Method(settings.method), np.zeros(len(classes), bool)
         radiometry, readings = learn_radiometry(chips.scenes, blocks, reporter)
-        network = new_network(method, chips.pixels.shape[1], len(classes))
+        shape = chips.pixels.shape[1], len(classes)
+        is_network = method in NETWORK_METHODS
+        network = (
+            new_network(method, *shape) if is_network else TextureMachine(*shape, settings.features)
+        )
     else:
         _check_same_classes(start, classes)
         method, known, network = start.method, np.array(start.learnt), start.to_build_on()
@@ -58,6 +70,8 @@ def train(
         seen = torch.cat([read(some) for read, some in zip(readings, blocks)])
         radiometry = start.radiometry.remembering(seen)
 
+    device = device_for(method, device)
+    reporter.info(device.explanation)
     learnt = _learnable_classes(chips, bounds, classes, known, reporter)
     bounds = restricted(bounds, learnt)
     samples = Samples(chips, bounds, radiometry, readings, device)
@@ -72,6 +86,10 @@ def train(
     pretrained = start is not None
     if isinstance(network, UNet):
         fit = fit_unet(network, samples, random, reporter, settings.effort, pretrained=pretrained)
+    elif isinstance(network, TextureMachine):
+        if len(samples.labelled):
+            raise UserError(tr("The baselines learn from bags alone. Leave the labels out."))
+        fit = fit_linear(network, method, samples, random, reporter)
     else:
         fit = fit_published(network, samples, random, reporter, pretrained=pretrained)
 
@@ -85,7 +103,9 @@ def train(
         "chart_error": weigh_chart(fit.logits, fit.points, samples, trained=True).chart_error,
     }
     values = list(range(len(classes)))
-    model = Model(method, network.cpu().eval(), classes, values, learnt.tolist(), radiometry, summary)
+    model = Model(
+        method, network.cpu().eval(), classes, values, learnt.tolist(), radiometry, summary
+    )
     model.labels.update(start.labels if start else {})
     evidence = {
         "curve": fit.curve,

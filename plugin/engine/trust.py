@@ -27,7 +27,9 @@ class Verdict:
     chart_error: float  # the standard deviation of the chart's shares
 
 
-def weigh_chart(logits: Tensor, points: Tensor, samples: Samples, *, trained: bool = False) -> Verdict:
+def weigh_chart(
+    logits: Tensor, points: Tensor, samples: Samples, *, trained: bool = False
+) -> Verdict:
     """From a network's `logits` (points, classes) at some pixels of each bag.
 
     A `trained` network has stopped drifting, and errs less for the same doubt.
@@ -60,7 +62,9 @@ def weigh_chart(logits: Tensor, points: Tensor, samples: Samples, *, trained: bo
     chart_variance = unexplained[(weight * upper).sum(0) > 0].mean().clamp(min=_LEAST_VARIANCE)
     trust = own_variance / (own_variance + chart_variance)
     believed = expected + trust * (charted - expected)
-    believed = believed * charted.sum(1, keepdim=True) / believed.sum(1, keepdim=True).clamp(min=1e-9)
+    believed = (
+        believed * charted.sum(1, keepdim=True) / believed.sum(1, keepdim=True).clamp(min=1e-9)
+    )
 
     shift = believed - charted
     offsets = bag_offsets(

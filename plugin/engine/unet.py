@@ -61,8 +61,10 @@ class UNet(nn.Module):
                 del block[1]
         return network.to(dtype=dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
 
-    def dense(self, dtype: torch.dtype, *, with_features: bool = False) -> Callable[[Tensor], Tensor]:
-        """A function from pixels with a halo to float32 logits without it, features first if asked."""
+    def dense(
+        self, dtype: torch.dtype, *, with_features: bool = False
+    ) -> Callable[[Tensor], Tensor]:
+        """From pixels with a halo to float32 logits without it, after the features if asked."""
         network, inner = self.folded(dtype), slice(self.halo // 2, -self.halo // 2)
 
         def logits(x: Tensor) -> Tensor:

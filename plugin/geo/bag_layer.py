@@ -13,7 +13,6 @@ from pathlib import Path
 from qgis.core import (
     QgsCoordinateTransformContext,
     QgsFeature,
-    QgsField,
     QgsFields,
     QgsVectorLayer,
 )
@@ -25,7 +24,7 @@ from .dialects import Row
 from .files import file_of_layer
 from .placing import Placer, features_of
 from .scene import Scene
-from .tables import feature_of, fields_of, row_of
+from .tables import extended, feature_of, row_of
 
 FORMAT_VERSION = 1
 _COLUMNS = {
@@ -39,23 +38,11 @@ _COLUMNS = {
     "egg": str,
 }
 _KNOWN_ONLY_TO_GDAL = re.compile(r"/vsi|\w{2,}:")  # archives, subdatasets and the like
-_RESERVED = re.compile(rf"(lo|hi)_\d+|fid|geom|{'|'.join(_COLUMNS)}", re.IGNORECASE)
 
 
 def bag_fields(chart_fields: QgsFields, classes: int) -> QgsFields:
-    """The chart's own fields, renamed where they would clash, and then the bags'."""
-    fields, taken = QgsFields(), {name.lower() for name in chart_fields.names()}
-    for original in chart_fields:
-        copy, name = QgsField(original), original.name()
-        if _RESERVED.fullmatch(name):
-            while name.lower() in taken:
-                name = "c_" + name
-            taken.add(name.lower())
-        copy.setName(name)
-        fields.append(copy)
     sides = {f"{side}_{k}": float for k in range(classes) for side in ("lo", "hi")}
-    fields.extend(fields_of({**sides, **_COLUMNS}))
-    return fields
+    return extended(chart_fields, {**sides, **_COLUMNS})
 
 
 def bag_features(found: SceneBags, fields: QgsFields, scene_path: str) -> Iterator[QgsFeature]:
@@ -140,7 +127,9 @@ def _parsed(row: Row, feature: QgsFeature, layer: str) -> tuple[list[str], Bag]:
         lower = [float(row[f"LO_{k}"]) for k in range(len(names))]
         upper = [float(row[f"HI_{k}"]) for k in range(len(names))]
         ordered = all(0 <= low <= high <= 1 for low, high in zip(lower, upper))
-        if not (ordered and 1 < len(names) <= MAX_CLASSES and sum(lower) - 0.01 < 1 < sum(upper) + 0.01):
+        if not (
+            ordered and 1 < len(names) <= MAX_CLASSES and sum(lower) - 0.01 < 1 < sum(upper) + 0.01
+        ):
             raise ValueError(names)
     except (KeyError, TypeError, ValueError) as error:
         raise UserError(

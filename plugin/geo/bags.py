@@ -137,7 +137,9 @@ def _without(
         box = shape.boundingBox()
         near = [holes[number] for number in index.intersects(box)]
         near = [hole for hole in near if not only_smaller or hole.area() < shape.area()]
-        remains.append(polygons_in(shape.difference(QgsGeometry.unaryUnion(near))) if near else shape)
+        remains.append(
+            polygons_in(shape.difference(QgsGeometry.unaryUnion(near))) if near else shape
+        )
     return remains
 
 

@@ -23,7 +23,7 @@ class Burner:
         self._boxes = np.array([shape.GetEnvelope() for shape in self._shapes]).reshape(-1, 4).T
 
     def burn(self, window: Window, *, touching: bool = False) -> np.ndarray:
-        """Indices (height, width) into the geometries, or NOTHING. `touching` counts any contact."""
+        """Each pixel's index into the geometries, or NOTHING. `touching` counts any contact."""
         indices = np.full((window.height, window.width), NOTHING, np.int32)
         west, east, north, south = self._boxes
         near = (east >= window.left) & (west <= window.left + window.width)
@@ -49,12 +49,23 @@ def polygons_of(indices: np.ndarray, grid: Grid) -> list[tuple[int, QgsGeometry]
     canvas.SetGeoTransform(grid.transform)
     _source, layer = _layer_of_indices()
     gdal.Polygonize(canvas.GetRasterBand(1), canvas.GetRasterBand(2), layer, 0)
-    patches = []
-    for feature in layer:
-        geometry = QgsGeometry()
-        geometry.fromWkb(bytes(feature.GetGeometryRef().ExportToWkb()))
-        patches.append((feature.GetField(0), geometry))
-    return patches
+    return [(feature.GetField(0), _geometry_of(feature)) for feature in layer]
+
+
+def contours_of(values: np.ndarray, grid: Grid, level: float) -> list[QgsGeometry]:
+    """Lines on the map, which stop at NaN. `values` are not negative."""
+    canvas = gdal_array.OpenArray(np.nan_to_num(values, nan=NOTHING))
+    canvas.SetGeoTransform(grid.transform)
+    _source, layer = _layer_of_indices()
+    gdal.ContourGenerate(canvas.GetRasterBand(1), 0, 0, [level], 1, NOTHING, layer, 0, -1)
+    return [_geometry_of(feature) for feature in layer]
+
+
+def _geometry_of(feature: ogr.Feature) -> QgsGeometry:
+    shape, geometry = feature.GetGeometryRef(), QgsGeometry()
+    shape.FlattenTo2D()
+    geometry.fromWkb(bytes(shape.ExportToWkb()))
+    return geometry
 
 
 def _layer_of_indices() -> tuple[ogr.DataSource, ogr.Layer]:

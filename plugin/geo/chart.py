@@ -11,6 +11,7 @@ from typing import Any
 from qgis.core import QgsCoordinateTransformContext, QgsFeatureSource, QgsFields, QgsGeometry
 
 from ..core.text import Reporter, UserError, listed, tr
+from .class_raster import ClassRaster
 from .codes import Surface
 from .dates import first_date
 from .decoding import Shares, Target, Undecodable, Unit, decoder_for
@@ -49,7 +50,7 @@ class ChartOptions:
 def read_chart(
     source: QgsFeatureSource,
     path: str,
-    scene: Scene,
+    scene: Scene | ClassRaster,
     options: ChartOptions,
     context: QgsCoordinateTransformContext,
     reporter: Reporter,
@@ -131,7 +132,9 @@ def read_chart(
     return chart
 
 
-def _compare_dates(row: Row, names: list[str], scene: Scene, reporter: Reporter) -> None:
+def _compare_dates(
+    row: Row, names: list[str], scene: Scene | ClassRaster, reporter: Reporter
+) -> None:
     values = [row.get(field) for field in ("DATE_CARTE", "T1", "RECDAT", "T2", "SORDAT")]
     charted = first_date([*values, *names])
     if charted and scene.date and abs((charted - scene.date).days) > 1:

@@ -14,6 +14,7 @@ from ..core.classes import NO_DATA
 from ..core.text import Reporter, UserError, tr
 from .grid import UNREFERENCED, Grid, Window
 
+SCENE_ID = "FLOEWISE_SCENE_ID"
 TRAINING_LABELS = "FLOEWISE_TRAINING_LABELS"
 _STRIP_PIXELS = 2**22
 
@@ -32,6 +33,7 @@ class ClassRaster:
         self.grid = Grid(*size, tuple(transform), self._dataset.GetProjection())
         names = enumerate(self._band.GetCategoryNames() or [])
         self.names = {value: name for value, name in names if name}
+        self.id, self.date = self._dataset.GetMetadataItem(SCENE_ID), None  # of the scene mapped
         self.training_labels = json.loads(self._dataset.GetMetadataItem(TRAINING_LABELS) or "[]")
 
     def strips(self, reporter: Reporter) -> Iterator[tuple[Window, np.ndarray]]:
@@ -87,7 +89,11 @@ class ClassRaster:
         return ids[np.argsort(ids)], classes[np.argsort(ids)]
 
     def read(self, window: Window) -> np.ndarray:
-        return self._checked(self._band.ReadAsArray(*window))
+        """The window may reach past the edges."""
+        inside = self.grid.clipped(window)
+        values = np.full((window.height, window.width), NO_DATA, np.uint8)
+        values[inside.within(window)] = self._checked(self._band.ReadAsArray(*inside))
+        return values
 
     def _checked(self, values: np.ndarray) -> np.ndarray:
         no_data = self._band.GetNoDataValue()

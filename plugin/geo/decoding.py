@@ -154,7 +154,9 @@ class FieldDecoder:
         if len(chosen) > MAX_CLASSES:
             raise UserError(tr("Choose at most {most} share fields.", most=MAX_CLASSES))
         self._whole = _WHOLE.get(unit) or self._guess_whole(rows)
-        self.name = tr("shares from 0 to {whole} in {names}", whole=self._whole, names=listed(chosen))
+        self.name = tr(
+            "shares from 0 to {whole} in {names}", whole=self._whole, names=listed(chosen)
+        )
         named = chosen if len(chosen) > 1 else [tr("not {name}", name=chosen[0]), chosen[0]]
         self.classes: Sequence[str] = ICE_AND_WATER if is_ice else named
 
@@ -178,7 +180,9 @@ class FieldDecoder:
             Range(0, rest) if share is None else Range(share, share + (0 if blanks else rest))
             for share in shares
         ]
-        parts = [f"{bound.low:.0%} {name}" for bound, name in zip(bounds, self.classes) if bound.low]
+        parts = [
+            f"{bound.low:.0%} {name}" for bound, name in zip(bounds, self.classes) if bound.low
+        ]
         return Shares(bounds, ", ".join(parts))
 
     def _share(self, field: str, row: Row) -> float | None:

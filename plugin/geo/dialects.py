@@ -144,9 +144,7 @@ DIALECTS = (
                 role: Slot("ICESOD", codes.S411_STAGE, _s411_stage(index))
                 for index, role in enumerate((*_STAGES, "CD"))
             },
-            "CN": Slot(
-                "ICESOD", codes.TRACE_STAGE, lambda value, _: _at(_listed(value)[:-1], 3)
-            ),
+            "CN": Slot("ICESOD", codes.TRACE_STAGE, lambda value, _: _at(_listed(value)[:-1], 3)),
         },
         ("ICEACT",),
         unless="POLY_TYPE",

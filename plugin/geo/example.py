@@ -11,16 +11,16 @@ from ..core.classes import STAGES
 from ..core.simulation import SimulatedScene
 from .burning import polygons_of
 from .grid import Grid
-from .sigrid import COLUMNS, sigrid_codes
-from .tables import feature_of
+from .sigrid import sigrid_feature
 
 _PIXEL_METRES = 200.0
 
 
 def example_grid(size: int, seed: int) -> Grid:
     """In the Beaufort Sea. Scenes of different seeds lie apart, as different scenes would."""
-    x, y = -1_900_000 + size * _PIXEL_METRES * (seed % 4), 500_000 - size * _PIXEL_METRES * (
-        seed // 4 % 4
+    x, y = (
+        -1_900_000 + size * _PIXEL_METRES * (seed % 4),
+        500_000 - size * _PIXEL_METRES * (seed // 4 % 4),
     )
     wkt = QgsCoordinateReferenceSystem("EPSG:3413").toWkt()
     return Grid(size, size, (x, _PIXEL_METRES, 0.0, y, 0.0, -_PIXEL_METRES), wkt)
@@ -29,16 +29,11 @@ def example_grid(size: int, seed: int) -> Grid:
 def example_chart(scene: SimulatedScene, grid: Grid, fields: QgsFields) -> list[QgsFeature]:
     patches = defaultdict(list)
     for index, patch in polygons_of(scene.regions + 1, grid):
-        patches[index - 1].append(patch)
+        patches[index].append(patch)
     sea = scene.regions >= 0
-    pairs = scene.regions[sea] * len(STAGES) + scene.stages[sea]
-    counts = np.bincount(pairs, minlength=(scene.regions.max() + 1) * len(STAGES))
-    features = []
-    for region, parts in sorted(patches.items()):
-        geometry = QgsGeometry.collectGeometry(parts)
-        geometry.convertToMultiType()
-        values: dict[str, object] = {"AREA": geometry.area(), "PERIMETER": geometry.length()}
-        own = counts.reshape(-1, len(STAGES))[region]
-        values.update(sigrid_codes(own / own.sum()) if region >= 0 else {"POLY_TYPE": "L"})
-        features.append(feature_of(fields, geometry, [values.get(name) for name in COLUMNS]))
-    return features
+    counts = np.zeros((max(patches) + 1, len(STAGES)), int)
+    np.add.at(counts, (scene.regions[sea] + 1, scene.stages[sea]), 1)
+    return [
+        sigrid_feature(fields, QgsGeometry.collectGeometry(parts), counts[index], empty="L")
+        for index, parts in sorted(patches.items())
+    ]

@@ -41,13 +41,17 @@ def labels_path(source: str, suffix: str, identity: str) -> str:
     lasting = raster.is_file() and os.access(raster.parent, os.W_OK) and not is_temporary(source)
     if lasting:
         return str(raster.with_name(f"{raster.stem}_{suffix}.gpkg"))
-    return str(Path(QgsApplication.qgisSettingsDirPath()) / "floewise" / f"{suffix}_{identity}.gpkg")
+    return str(
+        Path(QgsApplication.qgisSettingsDirPath()) / "floewise" / f"{suffix}_{identity}.gpkg"
+    )
 
 
 class LabelLayer:
     """One scene's labels in a layer of the project. Its legend is the list of classes."""
 
-    def __init__(self, layer: QgsVectorLayer, scene: Scene, columns: Mapping[str, type] = COLUMNS) -> None:
+    def __init__(
+        self, layer: QgsVectorLayer, scene: Scene, columns: Mapping[str, type] = COLUMNS
+    ) -> None:
         if not layer.isValid() or not set(columns) <= set(layer.fields().names()):
             raise UserError(
                 tr("{path} is not a Floewise labels file. Move it away.", path=file_of_layer(layer))
@@ -65,7 +69,9 @@ class LabelLayer:
         """The file's layer in the project; both are made if need be."""
         if not os.path.exists(path):
             with Staging() as staging:
-                write_features(staging.stage(path), fields_of(dict(columns)), "Point", scene.grid.crs, [])
+                write_features(
+                    staging.stage(path), fields_of(dict(columns)), "Point", scene.grid.crs, []
+                )
         project = QgsProject.instance()
         for layer in project.mapLayers().values():
             if isinstance(layer, QgsVectorLayer) and Path(file_of_layer(layer)) == Path(path):
@@ -81,7 +87,10 @@ class LabelLayer:
             row = row_of(feature)
             if (row["VERSION"] or 0) > FORMAT_VERSION:
                 raise UserError(
-                    tr("{layer} needs a newer Floewise. Update the plugin.", layer=self.layer.name())
+                    tr(
+                        "{layer} needs a newer Floewise. Update the plugin.",
+                        layer=self.layer.name(),
+                    )
                 )
             if feature.hasGeometry() and row["SCENE_ID"] in (None, self._scene.id):
                 point = self._to_scene.transform(feature.geometry().centroid().asPoint())
@@ -99,7 +108,9 @@ class LabelLayer:
 
     def set_classes(self, colours: dict[str, str]) -> None:
         if colours != colours_of(self.layer, CLASS_FIELD) or not colours:
-            save_style(self.layer, file_of_layer(self.layer), lambda layer: style_labels(layer, colours))
+            save_style(
+                self.layer, file_of_layer(self.layer), lambda layer: style_labels(layer, colours)
+            )
             self.layer.emitStyleChanged()
             self.layer.triggerRepaint()
         self.colours = colours
@@ -110,10 +121,14 @@ class LabelLayer:
         old = {pixel: name for pixel, name in names.items() if pixel in self.by_pixel}
         changes = {self.by_pixel[pixel].feature: {column: name} for pixel, name in old.items()}
         self._check(not changes or provider.changeAttributeValues(changes))
-        self.by_pixel |= {pixel: Label(self.by_pixel[pixel].feature, name) for pixel, name in old.items()}
+        self.by_pixel |= {
+            pixel: Label(self.by_pixel[pixel].feature, name) for pixel, name in old.items()
+        }
         new = {pixel: name for pixel, name in names.items() if pixel not in old}
         if new:
-            added, features = provider.addFeatures([self._feature(*pair, attributes) for pair in new.items()])
+            added, features = provider.addFeatures(
+                [self._feature(*pair, attributes) for pair in new.items()]
+            )
             self._check(added)
             self.by_pixel |= {pixel: Label(f.id(), new[pixel]) for pixel, f in zip(new, features)}
             self.layer.updateExtents()
@@ -121,11 +136,15 @@ class LabelLayer:
     def remove(self, pixels: list[int]) -> None:
         features = [self.by_pixel[pixel].feature for pixel in pixels if pixel in self.by_pixel]
         self._check(self.layer.dataProvider().deleteFeatures(features))
-        self.by_pixel = {pixel: label for pixel, label in self.by_pixel.items() if pixel not in pixels}
+        self.by_pixel = {
+            pixel: label for pixel, label in self.by_pixel.items() if pixel not in pixels
+        }
 
     def _feature(self, pixel: int, name: str | None, attributes: dict[str, Any]) -> QgsFeature:
         feature = QgsFeature(self.layer.dataProvider().fields())
-        feature.setGeometry(QgsGeometry.fromPointXY(self._to_layer.transform(self._scene.grid.centre_of(pixel))))
+        feature.setGeometry(
+            QgsGeometry.fromPointXY(self._to_layer.transform(self._scene.grid.centre_of(pixel)))
+        )
         own = dict(zip(COLUMNS, (name, self._scene.id, FORMAT_VERSION)))
         for field, value in (own | attributes).items():
             feature[field] = value

@@ -11,8 +11,9 @@ from qgis.core import QgsCoordinateTransformContext, QgsFeatureSource, QgsGeomet
 from ..core.classes import ICE_AND_WATER, MAX_CLASSES, NO_DATA, STAGES
 from ..core.text import Reporter, UserError, listed, tr
 from .burning import NOTHING, Burner
+from .class_raster import ClassRaster
 from .dialects import code_of
-from .grid import Window
+from .grid import Grid, Window
 from .placing import Placer, features_of, is_polygon
 from .scene import Scene
 from .tables import row_of
@@ -36,7 +37,9 @@ class LabelledPixels:
         return len(self.rows)
 
     def __getitem__(self, which: np.ndarray) -> LabelledPixels:
-        return LabelledPixels(self.rows[which], self.columns[which], self.classes[which], self.shapes)
+        return LabelledPixels(
+            self.rows[which], self.columns[which], self.classes[which], self.shapes
+        )
 
 
 NO_LABELS = LabelledPixels(*np.zeros((3, 0), np.int64))
@@ -80,7 +83,7 @@ class Labels:
         Integers keep their values, and ice classes their usual ones.
         """
         classes = dict(known or {})
-        keys = sorted(self._spelling.keys() - _positions(classes).keys())
+        keys = sorted(self._spelling.keys() - class_positions(classes).keys())
         if len(keys) > MAX_CLASSES:
             raise UserError(
                 tr(
@@ -100,7 +103,11 @@ class Labels:
         return classes | {value: self._spelling[key] for value, key in enumerate(keys, first)}
 
     def on(
-        self, scenes: Sequence[Scene], classes: dict[int, str], reporter: Reporter
+        self,
+        scenes: Sequence[Scene | ClassRaster],
+        classes: dict[int, str],
+        reporter: Reporter,
+        most_each: int = _MOST_PIXELS_EACH,
     ) -> list[LabelledPixels]:
         """Ice drifts, so a label counts for the scene that it names, or the only one it lies on."""
         position = self._checked_positions(classes)
@@ -112,7 +119,7 @@ class Labels:
             shapes = {
                 index: placers[index].place(geometry)
                 for index, scene in enumerate(scenes)
-                if scene_id in (None, scene.id)
+                if None in (scene_id, scene.id) or scene_id == scene.id
             }
             hits = [index for index, shape in shapes.items() if outlines[index].intersects(shape)]
             if len(hits) == 1:
@@ -128,10 +135,13 @@ class Labels:
                     layer=self.name,
                 )
             )
-        return [_pixels(shapes, scene, reporter) for shapes, scene in zip(placed, scenes)]
+        return [
+            _pixels(shapes, scene.grid, most_each, reporter)
+            for shapes, scene in zip(placed, scenes)
+        ]
 
     def _checked_positions(self, classes: dict[int, str]) -> dict[str, int]:
-        known = _positions(classes)
+        known = class_positions(classes)
         unknown = [self._spelling[key] for key in self._spelling if key not in known]
         if unknown:
             raise UserError(
@@ -146,7 +156,7 @@ class Labels:
         return known
 
 
-def _positions(classes: dict[int, str]) -> dict[str, int]:
+def class_positions(classes: dict[int, str]) -> dict[str, int]:
     """Each way to name a class: by value, by name or, for ice, by any stage."""
     known = {str(value): position for position, value in enumerate(classes)}
     known |= {code_of(name): position for position, name in enumerate(classes.values())}
@@ -156,10 +166,10 @@ def _positions(classes: dict[int, str]) -> dict[str, int]:
 
 
 def _pixels(
-    labels: list[tuple[QgsGeometry, int]], scene: Scene, reporter: Reporter
+    labels: list[tuple[QgsGeometry, int]], grid: Grid, most_each: int, reporter: Reporter
 ) -> LabelledPixels:
     """A pixel labelled twice keeps its later label. Large polygons are sampled evenly."""
-    grid, found = scene.grid, [np.zeros((3, 0), np.int64)]
+    found = [np.zeros((3, 0), np.int64)]
     random = np.random.default_rng(0)
     for geometry, position in labels:
         reporter.check_canceled()
@@ -168,11 +178,13 @@ def _pixels(
             box = in_pixels.boundingBox()
             corner = int(box.xMinimum()) - 1, int(box.yMinimum()) - 1
             around = grid.clipped(Window(*corner, int(box.width()) + 3, int(box.height()) + 3))
-            burner, kept = Burner(grid, [geometry]), _MOST_PIXELS_EACH / max(in_pixels.area(), 1)
+            burner, kept = Burner(grid, [geometry]), most_each / max(in_pixels.area(), 1)
             places = []
             for top in range(around.top, around.top + around.height, _BLOCK):
                 height = min(_BLOCK, around.top + around.height - top)
-                within = np.argwhere(burner.burn(around._replace(top=top, height=height)) != NOTHING)
+                within = np.argwhere(
+                    burner.burn(around._replace(top=top, height=height)) != NOTHING
+                )
                 places.append(within[random.random(len(within)) < kept] + (top, around.left))
             rows, columns = np.concatenate(places or [np.zeros((0, 2), int)]).T
         if not is_polygon(geometry) or not len(rows):

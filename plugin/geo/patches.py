@@ -29,7 +29,9 @@ def aligned(window: Window) -> Window:
     return Window(window.left - left, window.top - top, window.width + left, window.height + top)
 
 
-def patches_of(scene: Scene, ids: np.ndarray, halo: int, reporter: Reporter) -> Iterator[list[Patch]]:
+def patches_of(
+    scene: Scene, ids: np.ndarray, halo: int, reporter: Reporter
+) -> Iterator[list[Patch]]:
     """In batches of bounded size. Pixels that have no data are left out."""
     rows, columns = np.divmod(ids, scene.grid.width)
     cells = rows // _CELL * scene.grid.width + columns // _CELL
@@ -38,7 +40,9 @@ def patches_of(scene: Scene, ids: np.ndarray, halo: int, reporter: Reporter) -> 
     batch: list[Patch] = []
     for done, group in enumerate(groups):
         left, top = int(columns[group].min()), int(rows[group].min())
-        window = aligned(Window(left, top, int(np.ptp(columns[group])) + 1, int(np.ptp(rows[group])) + 1))
+        window = aligned(
+            Window(left, top, int(np.ptp(columns[group])) + 1, int(np.ptp(rows[group])) + 1)
+        )
         pixels = scene.read(window.grown(halo))
         down, across = rows[group] - window.top, columns[group] - window.left
         valid = np.isfinite(pixels[0, down + halo, across + halo])
@@ -53,7 +57,7 @@ def patches_of(scene: Scene, ids: np.ndarray, halo: int, reporter: Reporter) -> 
 
 
 def draw_pool(scene: Scene, sea: Sea, seed: int, reporter: Reporter) -> np.ndarray:
-    """Ids of pixels to choose among: scattered over a small scene, and in clumps over a large one."""
+    """Ids of pixels to choose among: scattered over a small scene, in clumps over a large one."""
     grid, random = scene.grid, np.random.default_rng(seed)
     wanted = min(POOL_PIXELS, _POOL_VALUES // scene.bands)
     is_small = grid.width * grid.height <= _WHOLE_SCENE_PIXELS
@@ -63,7 +67,9 @@ def draw_pool(scene: Scene, sea: Sea, seed: int, reporter: Reporter) -> np.ndarr
         window = windows[index]
         if not is_small:
             left, top = random.integers(0, _CELL - _CLUMP + 1, 2) // _ALIGNMENT * _ALIGNMENT
-            window = grid.clipped(Window(window.left + int(left), window.top + int(top), _CLUMP, _CLUMP))
+            window = grid.clipped(
+                Window(window.left + int(left), window.top + int(top), _CLUMP, _CLUMP)
+            )
         usable = ~sea.excluded(window)
         if usable.any():
             rows, columns = np.nonzero(usable & np.isfinite(scene.read(window)[0]))
@@ -73,6 +79,9 @@ def draw_pool(scene: Scene, sea: Sea, seed: int, reporter: Reporter) -> np.ndarr
             break
     if not count:
         raise UserError(
-            tr("{scene} has no valid pixels. Check its no-data value, and the mask.", scene=scene.name)
+            tr(
+                "{scene} has no valid pixels. Check its no-data value, and the mask.",
+                scene=scene.name,
+            )
         )
     return random.permutation(np.concatenate(found))[:wanted]

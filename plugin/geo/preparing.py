@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -31,30 +30,30 @@ class Prepared:
     blocks: Iterator[tuple[Window, np.ndarray]]
 
 
-def open_product(path: str) -> Product | None:
-    """From its folder, its zip, or the manifest.safe or product.xml in it."""
-    if zipfile.is_zipfile(path) and path.lower().endswith(".zip"):
+def product_file(path: str) -> str | None:
+    """The product.xml or manifest.safe that `path` is, or holds as a folder or a zip."""
+    if path.lower().endswith(".zip") and zipfile.is_zipfile(path):
         with zipfile.ZipFile(path) as archive:
             files = [f"/vsizip/{path}/{name}" for name in archive.namelist()]
-    elif os.path.isdir(path):
-        files = [f.as_posix() for pattern in ("*", "*/*") for f in sorted(Path(path).glob(pattern))]
     else:
-        files = [Path(path).absolute().as_posix()]
-    for name, opener in (("product.xml", open_radarsat), ("manifest.safe", _open_safe)):
+        # The RADARSAT Constellation's products have a manifest.safe too, above their metadata.
+        given = Path(path).absolute()
+        beside = given.parent.glob("metadata/product.xml") if given.suffix == ".safe" else ()
+        files = [file.as_posix() for file in (given, *beside, *given.glob("*"), *given.glob("*/*"))]
+    for name in ("product.xml", "manifest.safe"):
         found = [file for file in files if file.rpartition("/")[2].lower() == name]
         if len(found) > 1:
             raise UserError(tr("{path} holds several products. Choose one of them.", path=path))
         if found:
-            return opener(found[0])
+            return found[0]
     return None
 
 
-def _open_safe(manifest: str) -> Product:
-    """The RADARSAT Constellation's products have a manifest.safe too."""
-    folder = manifest.rpartition("/")[0]
-    if gdal.VSIStatL(f"{folder}/metadata/product.xml"):
-        return open_radarsat(f"{folder}/metadata/product.xml")
-    return open_sentinel1(folder)
+def open_product(path: str) -> Product | None:
+    file = product_file(path)
+    if file is None:
+        return None
+    return open_radarsat(file) if file.endswith(".xml") else open_sentinel1(file.rpartition("/")[0])
 
 
 def block_means(values: np.ndarray, looks: int) -> np.ndarray:
@@ -68,7 +67,9 @@ def decibels(power: np.ndarray) -> np.ndarray:
     return 10 * np.log10(np.maximum(power, np.float32(10 ** (FLOOR_DB / 10))))
 
 
-def prepare(product: Product, pixel_size: float, wkt: str, scratch: str, reporter: Reporter) -> Prepared:
+def prepare(
+    product: Product, pixel_size: float, wkt: str, scratch: str, reporter: Reporter
+) -> Prepared:
     """Averages at once, into the file `scratch`; geocodes as the blocks are asked for."""
     looks = max(round(pixel_size / product.pixel_size), 1)
     width, height = product.width // looks, product.height // looks
@@ -97,7 +98,9 @@ def prepare(product: Product, pixel_size: float, wkt: str, scratch: str, reporte
         reporter.progress(top / height)
 
     points, wkt = projected(product.control_points, product.control_crs, wkt)
-    radar.SetGCPs([gdal.GCP(p.GCPX, p.GCPY, 0, p.GCPPixel / looks, p.GCPLine / looks) for p in points], wkt)
+    radar.SetGCPs(
+        [gdal.GCP(p.GCPX, p.GCPY, 0, p.GCPPixel / looks, p.GCPLine / looks) for p in points], wkt
+    )
     sizing = {"xRes": pixel_size, "yRes": pixel_size, "targetAlignedPixels": True}
     view = gdal.Warp("", radar, format="VRT", tps=True, dstNodata=np.nan, **sizing)
     grid = Grid(view.RasterXSize, view.RasterYSize, view.GetGeoTransform(), wkt)

@@ -25,7 +25,9 @@ def open_radarsat(product_xml: str) -> Product:
             )
         ) from error
     if gdal.DataTypeIsComplex(raw.GetRasterBand(1).DataType):
-        raise UserError(tr("{name} holds complex values. Use a detected (GRD) product.", name=product_xml))
+        raise UserError(
+            tr("{name} holds complex values. Use a detected (GRD) product.", name=product_xml)
+        )
 
     def power(number: int, top: int, count: int) -> np.ndarray:
         window = 0, top, raw.RasterXSize, count

@@ -11,6 +11,7 @@ from ..core.classes import NO_DATA
 from ..core.text import Reporter, UserError, tr
 from .bags import SceneBags
 from .burning import NOTHING, Burner
+from .class_raster import ClassRaster
 from .grid import Window
 from .labels import LabelledPixels
 from .scene import Scene
@@ -25,8 +26,12 @@ def sample_chips(
     seed: int,
     reporter: Reporter,
     budget: int = TRAINING_BYTES,
+    truths: Sequence[ClassRaster | None] = (),
 ) -> Chips:
-    """All of the bags where that fits `budget` bytes; else smaller chips, spread over each bag."""
+    """All of the bags where that fits `budget` bytes; else smaller chips, spread over each bag.
+
+    A scene's truth, if given, fills the chips' labels.
+    """
     first = scenes[0].scene
     for other in scenes:
         if other.scene.bands != first.bands:
@@ -65,8 +70,12 @@ def sample_chips(
             valid, owner = np.isfinite(pixels[chip, 0, inner, inner]), burner.burn(window)
             if not valid.any():
                 continue
-            bag[chip, inner, inner] = np.where(valid & (owner != NOTHING), owner + first_bag, NO_BAG)
-            label[chip, inner, inner] = np.where(valid, _label_chip(labelled, window), NO_DATA)
+            bag[chip, inner, inner] = np.where(
+                valid & (owner != NOTHING), owner + first_bag, NO_BAG
+            )
+            truth = truths[index] if truths else None
+            known = truth.read(window) if truth else _label_chip(labelled, window)
+            label[chip, inner, inner] = np.where(valid, known, NO_DATA)
             scene_of_chip.append(index)
             reporter.progress(len(scene_of_chip) / count)
         first_bag += len(found.bags)

@@ -106,7 +106,9 @@ class Scene:
             pixels[:, missing] = np.nan
         return pixels
 
-    def blocks(self, halo: int = 0, layers: int = 0) -> Generator[tuple[Window, np.ndarray], None, None]:
+    def blocks(
+        self, halo: int = 0, layers: int = 0
+    ) -> Generator[tuple[Window, np.ndarray], None, None]:
         """The whole scene, a block with its halo at a time, reading one block ahead.
 
         Blocks are sized for `layers` more float bands than the scene has.

@@ -36,7 +36,9 @@ def open_sentinel1(folder: str) -> Product:
         for tag in ("line", "pixel", "latitude", "longitude", "incidenceAngle")
     )
     # The annotation counts from pixel centres, and GDAL from corners.
-    points = [gdal.GCP(x, y, 0, c + 0.5, r + 0.5) for x, y, c, r in zip(longitude, latitude, pixel, line)]
+    points = [
+        gdal.GCP(x, y, 0, c + 0.5, r + 0.5) for x, y, c, r in zip(longitude, latitude, pixel, line)
+    ]
     degrees = osr.SpatialReference()
     degrees.ImportFromEPSG(4326)
     lines = np.unique(line)
@@ -71,7 +73,10 @@ class _Table:
     def rows(self, top: int, count: int) -> np.ndarray:
         at = np.interp(np.arange(top, top + count), self._lines, np.arange(len(self._lines)))
         before = at.astype(int)
-        first, second = self._values[before], self._values[np.minimum(before + 1, len(self._lines) - 1)]
+        first, second = (
+            self._values[before],
+            self._values[np.minimum(before + 1, len(self._lines) - 1)],
+        )
         second -= first
         second *= (at - before).astype(np.float32)[:, None]
         return np.add(first, second, out=first)
@@ -89,7 +94,11 @@ class _Calibrated:
         self._noise = _Table.of(noise, prefix + "Vector", prefix + "Lut", self.width)
         edges = ("firstAzimuthLine", "lastAzimuthLine", "firstRangeSample", "lastRangeSample")
         self._blocks = [
-            ([int(_text(node, tag)) for tag in edges], _numbers(node, "line"), _numbers(node, "noiseAzimuthLut"))
+            (
+                [int(_text(node, tag)) for tag in edges],
+                _numbers(node, "line"),
+                _numbers(node, "noiseAzimuthLut"),
+            )
             for node in noise.iter("noiseAzimuthVector")
         ]
 

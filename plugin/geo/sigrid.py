@@ -3,14 +3,28 @@
 from __future__ import annotations
 
 import numpy as np
+from qgis.core import QgsFeature, QgsFields, QgsGeometry
+
+from .tables import feature_of
 
 COLUMNS: dict[str, type] = {
     "AREA": float,
     "PERIMETER": float,
-    **dict.fromkeys("CT CA SA FA CB SB FB CC SC FC CN CD CF POLY_TYPE".split(), str),
+    **dict.fromkeys(["CT", *(part + rank for rank in "ABC" for part in "CSF")], str),
+    **dict.fromkeys(["CN", "CD", "CF", "POLY_TYPE"], str),
 }
 _STAGE_CODES = ("", "81", "83", "87", "93", "95")
 _UNUSED = "-9"
+
+
+def sigrid_feature(
+    fields: QgsFields, polygon: QgsGeometry, counts: np.ndarray, empty: str = "N"
+) -> QgsFeature:
+    """For a polygon with `counts` pixels of each class. With none, its POLY_TYPE is `empty`."""
+    polygon.convertToMultiType()
+    values: dict[str, object] = {"AREA": polygon.area(), "PERIMETER": polygon.length()}
+    values.update(sigrid_codes(counts / counts.sum()) if counts.any() else {"POLY_TYPE": empty})
+    return feature_of(fields, polygon, [values.get(name) for name in COLUMNS])
 
 
 def sigrid_codes(shares: np.ndarray) -> dict[str, str]:

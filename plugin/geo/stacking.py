@@ -27,13 +27,16 @@ def open_exports(path: str) -> dict[str, Scene]:
         raise UserError(
             tr(
                 "{path} is no product that Floewise knows. Choose a Sentinel-1 or RADARSAT zip or "
-                "folder, or a file with HH, HV, VV or VH in its name. Other rasters need no preparing.",
+                "folder, or a file with HH, HV, VV or VH in its name. Other rasters need no "
+                "preparing.",
                 path=path,
             )
         )
     at = file.stem.upper().rindex(own)
     spelt = str.upper if file.stem[at].isupper() else str.lower
-    beside = {p: file.with_name(file.name[:at] + spelt(p) + file.name[at + 2 :]) for p in POLARISATIONS}
+    beside = {
+        p: file.with_name(file.name[:at] + spelt(p) + file.name[at + 2 :]) for p in POLARISATIONS
+    }
     scenes = {name: Scene(str(each)) for name, each in beside.items() if each.is_file()}
     if any(scene.grid != scenes[own].grid or scene.bands != 1 for scene in scenes.values()):
         raise UserError(
@@ -56,7 +59,9 @@ def stack(scenes: dict[str, Scene], pixel_size: float, reporter: Reporter) -> Pr
     def blocks() -> Iterator[tuple[Window, np.ndarray]]:
         side = 1 << (2048 // looks).bit_length() >> 1 or 1  # a power of two, to fit the tiles
         for window in grid.windows(side, side):
-            stored = (scene.read(Window(*(looks * n for n in window)))[0] for scene in scenes.values())
+            stored = (
+                scene.read(Window(*(looks * n for n in window)))[0] for scene in scenes.values()
+            )
             power = (10 ** (v / 10) if unit == AS_STORED else v ** (unit // POWER) for v in stored)
             bands = np.stack([decibels(block_means(band, looks)) for band in power])
             yield window, np.where(np.isnan(bands).any(0), np.nan, bands)

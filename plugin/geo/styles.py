@@ -5,19 +5,25 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 
 from qgis.core import (
-    QgsCategorizedSymbolRenderer, QgsMarkerSymbol, QgsPalLayerSettings, QgsRendererCategory, QgsSingleSymbolRenderer, QgsVectorLayerSimpleLabeling,
+    QgsCategorizedSymbolRenderer,
     QgsColorRampShader,
     QgsContrastEnhancement,
     QgsFillSymbol,
     QgsGraduatedSymbolRenderer,
+    QgsLineSymbol,
     QgsMapLayer,
+    QgsMarkerSymbol,
     QgsPalettedRasterRenderer,
+    QgsPalLayerSettings,
     QgsRasterLayer,
     QgsRasterShader,
+    QgsRendererCategory,
     QgsRendererRange,
     QgsSingleBandGrayRenderer,
     QgsSingleBandPseudoColorRenderer,
+    QgsSingleSymbolRenderer,
     QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
 )
 from qgis.PyQt.QtGui import QColor
 
@@ -94,6 +100,23 @@ def style_sigrid(layer: QgsVectorLayer) -> None:
     """For charts that Floewise writes, whose CT is always a plain code."""
     share = "CASE CT WHEN '01' THEN 0.05 WHEN '91' THEN 0.95 WHEN '92' THEN 1 ELSE CT / 100 END"
     style_concentration(layer, share)
+
+
+def style_difference(layer: QgsVectorLayer) -> None:
+    steps = [
+        (-1.0, -0.3, "#2166ac", tr("Map has 3 or more tenths less ice")),
+        (-0.3, -0.1, "#92c5de", tr("1 to 3 tenths less")),
+        (-0.1, 0.1, "#f7f7f7", tr("Within a tenth")),
+        (0.1, 0.3, "#f4a582", tr("1 to 3 tenths more")),
+        (0.3, 1.0, "#b2182b", tr("Map has 3 or more tenths more ice")),
+    ]
+    ranges = [QgsRendererRange(low, high, _fill(colour), name) for low, high, colour, name in steps]
+    layer.setRenderer(QgsGraduatedSymbolRenderer("difference", ranges))
+
+
+def style_ice_edge(layer: QgsVectorLayer) -> None:
+    line = QgsLineSymbol.createSimple({"color": "#e3007b", "width": "0.7"})
+    layer.setRenderer(QgsSingleSymbolRenderer(line))
 
 
 def style_labels(layer: QgsVectorLayer, colours: Mapping[str, str], field: str = "class") -> None:

@@ -4,7 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import NULL, Qgis, QgsFeature, QgsField, QgsFields, QgsGeometry, QgsMapLayer, QgsProviderRegistry
+from qgis.core import (
+    NULL,
+    Qgis,
+    QgsFeature,
+    QgsField,
+    QgsFields,
+    QgsGeometry,
+)
 from qgis.PyQt.QtCore import QMetaType, QVariant
 
 _TYPES = {int: ("LongLong", "LongLong"), float: ("Double", "Double"), str: ("QString", "String")}
@@ -18,6 +25,21 @@ def fields_of(columns: dict[str, type]) -> QgsFields:
             fields.append(QgsField(name, getattr(QMetaType.Type, newer)))
         else:
             fields.append(QgsField(name, getattr(QVariant, older)))
+    return fields
+
+
+def extended(own: QgsFields, columns: dict[str, type]) -> QgsFields:
+    """A layer's own fields, renamed where they would clash, and then `columns`."""
+    reserved = {"fid", "geom", *columns}  # a GeoPackage keeps the first two for itself
+    fields, taken = QgsFields(), reserved | {name.lower() for name in own.names()}
+    for original in own:
+        copy = QgsField(original)
+        if copy.name().lower() in reserved:
+            while copy.name().lower() in taken:
+                copy.setName("c_" + copy.name())
+            taken.add(copy.name().lower())
+        fields.append(copy)
+    fields.extend(fields_of(columns))
     return fields
 
 

@@ -44,7 +44,11 @@ class RasterWriter:
 
     @classmethod
     def of_classes(
-        cls, path: str, grid: Grid, classes: dict[int, str], colours: Mapping[str, str] | None = None
+        cls,
+        path: str,
+        grid: Grid,
+        classes: dict[int, str],
+        colours: Mapping[str, str] | None = None,
     ) -> RasterWriter:
         writer = cls(path, grid, ["class"], floats=False)
         palette = gdal.ColorTable()

@@ -7,7 +7,15 @@ from typing import Any
 from qgis.core import QgsSettings
 from qgis.gui import QgsFileWidget
 from qgis.PyQt.QtCore import pyqtSignal
-from qgis.PyQt.QtWidgets import QApplication, QDialog, QLabel, QPlainTextEdit, QProgressBar, QPushButton, QWidget
+from qgis.PyQt.QtWidgets import (
+    QApplication,
+    QDialog,
+    QLabel,
+    QPlainTextEdit,
+    QProgressBar,
+    QPushButton,
+    QWidget,
+)
 
 from ..bridge import private_engine, settings
 from ..bridge.installer import Plan
@@ -42,13 +50,17 @@ class EnginePage(QDialog):
         self.install.clicked.connect(lambda: self._run(_REINSTALL, tr("Installing the engine")))
         self.remove.clicked.connect(lambda: self._run(_REMOVE, tr("Removing the engine")))
         self.cancel.clicked.connect(lambda: self.task and self.task.cancel())
-        self.copy.clicked.connect(lambda: QApplication.clipboard().setText(self.status.toPlainText()))
+        self.copy.clicked.connect(
+            lambda: QApplication.clipboard().setText(self.status.toPlainText())
+        )
         self.python.fileChanged.connect(self._name_python)
 
     def check(self) -> None:
         if not self.task:
             self._show(tr("Checking the engine…"))
-            self._background.submit("status", lambda: private_engine.status(self._background), self._show)
+            self._background.submit(
+                "status", lambda: private_engine.status(self._background), self._show
+            )
 
     def shut(self) -> None:
         self._background.close()

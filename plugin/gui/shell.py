@@ -41,6 +41,7 @@ class Floewise:
         if self._provider is None:
             self._provider = self._new_provider()
             QgsApplication.processingRegistry().addProvider(self._provider)
+            self._provider.refreshAlgorithms()
 
     def initGui(self) -> None:
         self.initProcessing()

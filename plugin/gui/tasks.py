@@ -26,7 +26,10 @@ class Task:
     """`ended` gets the results, or None and what went wrong."""
 
     def __init__(
-        self, name: str, parameters: dict[str, Any], ended: Callable[[dict[str, Any] | None, str], None]
+        self,
+        name: str,
+        parameters: dict[str, Any],
+        ended: Callable[[dict[str, Any] | None, str], None],
     ) -> None:
         self._context, self.feedback = QgsProcessingContext(), _Feedback()
         self._context.setProject(QgsProject.instance())

@@ -24,7 +24,9 @@ def suggestion_report(answer: dict[str, Any]) -> Page:
     _indicator_table(page, answer["indicators"])
     page.text(tr("Small values are uncertain pixels. Lines mark the average and first quartile."))
     with page.plots(len(RANKINGS), tr("Histograms of the four rankings")) as panels:
-        for axes, ranking, counts, row in zip(panels, RANKINGS, answer["histograms"], answer["indicators"]):
+        for axes, ranking, counts, row in zip(
+            panels, RANKINGS, answer["histograms"], answer["indicators"]
+        ):
             axes.bar(np.arange(len(counts)) / len(counts), counts, 1 / len(counts), align="edge")
             axes.axvline(row[0], color=COLOURS[1])
             axes.axvline(row[4], color=COLOURS[1], linestyle=":")
@@ -32,7 +34,9 @@ def suggestion_report(answer: dict[str, Any]) -> Page:
     return page
 
 
-def simulation_report(runs: Sequence[dict[str, Any]], setting: Sequence[tuple[str, object]]) -> Page:
+def simulation_report(
+    runs: Sequence[dict[str, Any]], setting: Sequence[tuple[str, object]]
+) -> Page:
     page, names = Page(tr("Simulated labelling")), heuristic_names()
     page.table((), setting)
     page.heading(tr("Kappa as labels are added"))

@@ -50,7 +50,9 @@ class Page:
             return "<tr>" + "".join(f"<{tag}>{escape(str(c))}</{tag}>" for c in cells) + "</tr>"
 
         body = "\n".join(line("td", row) for row in rows)
-        self._parts.append(f"<div><table>{line('th', header) if header else ''}{body}</table></div>")
+        self._parts.append(
+            f"<div><table>{line('th', header) if header else ''}{body}</table></div>"
+        )
 
     @contextmanager
     def plots(self, count: int, description: str) -> Iterator[list[Axes]]:
@@ -70,7 +72,9 @@ class Page:
         picture = io.BytesIO()
         figure.savefig(picture, format="png", dpi=100)
         data = base64.b64encode(picture.getvalue()).decode()
-        self._parts.append(f'<p><img alt="{escape(description)}" src="data:image/png;base64,{data}">')
+        self._parts.append(
+            f'<p><img alt="{escape(description)}" src="data:image/png;base64,{data}">'
+        )
 
     def save(self, path: str) -> None:
         Path(path).write_text("\n".join([*self._parts, "</body></html>"]), encoding="utf-8")

@@ -51,7 +51,10 @@ def training_report(
             "They are not its accuracy on pixels."
         )
     )
-    _learning_curve(page, np.array(outcome["curve"]), outcome["kept_round"], published=published)
+    if outcome["curve"]:
+        _learning_curve(
+            page, np.array(outcome["curve"]), outcome["kept_round"], published=published
+        )
     _shares(page, classes, bounds, outcome["shares"], outcome["held_out"])
     _contradictions(page, classes, bounds, outcome["usual_shares"], names)
     return page
@@ -63,7 +66,9 @@ def _learning_curve(page: Page, curve: np.ndarray, kept: int, *, published: bool
         loss.plot(curve[:, 0], curve[:, 1])
         loss.set_ylabel(tr("Training loss"))
         error.plot(curve[:, 0], 100 * curve[:, 2])
-        error.set_ylabel(tr("Share error, validation bags (%)") if published else tr("Share error (%)"))
+        error.set_ylabel(
+            tr("Share error, validation bags (%)") if published else tr("Share error (%)")
+        )
         for axes in (loss, error):
             axes.axvline(kept, color=COLOURS[1], linestyle=":", label=tr("model kept"))
             axes.set_xlabel(tr("Epoch") if published else tr("Round"))
@@ -76,7 +81,9 @@ def _shares(
 ) -> None:
     page.heading(tr("Charted against predicted share"))
     page.text(tr("Each dot is a bag, and its line the range that the chart allows."))
-    shown = [1] if len(classes) == 2 else np.flatnonzero(bounds.upper.any(0))[:_MOST_PANELS].tolist()
+    shown = (
+        [1] if len(classes) == 2 else np.flatnonzero(bounds.upper.any(0))[:_MOST_PANELS].tolist()
+    )
     central = bounds.central()
     groups = ((~held_out, tr("training")), (held_out, tr("validation")))
     with page.plots(len(shown), tr("Charted against predicted share per bag")) as panels:
@@ -102,7 +109,7 @@ def _contradictions(
     if not worst:
         page.text(tr("None: every polygon agrees with the imagery to within a tenth."))
         return
-    page.text(tr("Either the chart or the model is wrong in these. Predictions are averaged over the training."))
+    page.text(tr("The chart or the model is wrong in these. Predictions are means over training."))
     page.table(
         (tr("Scene"), tr("Feature id"), tr("Charted"), tr("Predicted"), tr("Difference")),
         [

@@ -33,7 +33,13 @@ class Labeller:
     """Labels map pixel ids (see `geo.patches`) to positions in a list of class names."""
 
     def __init__(
-        self, engine: Engine, scene: Scene, reporter: Reporter, *, model: str = "", spatial: bool = True
+        self,
+        engine: Engine,
+        scene: Scene,
+        reporter: Reporter,
+        *,
+        model: str = "",
+        spatial: bool = True,
     ) -> None:
         self._engine, self.scene, self._reporter = engine, scene, reporter
         self.model_classes: dict[int, str] = {}
@@ -41,7 +47,9 @@ class Labeller:
         if model:
             opened = engine.call("open_model", reporter, path=model)
             self.model_classes = dict(zip(opened["values"], opened["classes"]))
-        self._halo = engine.call("begin_labelling", reporter, scene=scene.info, glance=some, spatial=spatial)
+        self._halo = engine.call(
+            "begin_labelling", reporter, scene=scene.info, glance=some, spatial=spatial
+        )
         self._described: set[int] = set()
 
     def fill_pool(self, sea: Sea, seed: int) -> None:

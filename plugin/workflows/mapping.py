@@ -11,20 +11,18 @@ from itertools import islice
 from typing import Any
 
 import numpy as np
-from qgis.core import QgsRasterLayer
 
 from ..bridge.engine import Engine
 from ..core.classes import NO_DATA
 from ..core.text import UserError, listed, tr
 from ..geo.bags import SceneBags, bounds_of
 from ..geo.burning import Burner
-from ..geo.class_raster import TRAINING_LABELS
+from ..geo.class_raster import SCENE_ID, TRAINING_LABELS
 from ..geo.grid import Window
 from ..geo.labels import NO_LABELS
 from ..geo.sampling import glance, sample_chips
 from ..geo.scene import Scene
 from ..geo.sea import Sea
-from ..geo.styles import save_style, style_classes, style_share
 from ..geo.writing import RasterWriter
 from .progress import Progress
 
@@ -62,12 +60,17 @@ def classify(
     shown = model["classes"][1:] if len(classes) == 2 else model["classes"]
     with ExitStack() as stack:
         writers = [RasterWriter.of_classes(path, scene.grid, classes, options.colours)]
-        writers += [RasterWriter(chances_path, scene.grid, shown, floats=True)] if chances_path else []
+        writers += (
+            [RasterWriter(chances_path, scene.grid, shown, floats=True)] if chances_path else []
+        )
         for writer in writers:
             stack.enter_context(writer)
+        writers[0].note(SCENE_ID, scene.id)
         if scene.id in model["labels"]:
             writers[0].note(TRAINING_LABELS, json.dumps(model["labels"][scene.id]))
-        blocks = classified_blocks(engine, scene, sea, model, progress, probability=bool(chances_path))
+        blocks = classified_blocks(
+            engine, scene, sea, model, progress, probability=bool(chances_path)
+        )
         for window, values, chances in stack.enter_context(closing(blocks)):
             writers[0].write(window, values)
             if chances_path:
@@ -75,9 +78,6 @@ def classify(
         progress.step(tr("Adding overviews"), 1)
         for writer in writers:
             writer.finish(progress)
-    save_style(QgsRasterLayer(path), path, style_classes)
-    if chances_path:
-        save_style(QgsRasterLayer(chances_path), chances_path, style_share)
 
 
 def open_scene(
@@ -85,11 +85,19 @@ def open_scene(
 ) -> dict[str, Any]:
     """Returns facts about the model."""
     some = glance(scene, progress)
-    return engine.call("open_scene", progress, scene=scene.info, glance=some, device=device, reduced=reduced)
+    return engine.call(
+        "open_scene", progress, scene=scene.info, glance=some, device=device, reduced=reduced
+    )
 
 
 def classified_blocks(
-    engine: Engine, scene: Scene, sea: Sea, model: dict[str, Any], progress: Progress, *, probability: bool
+    engine: Engine,
+    scene: Scene,
+    sea: Sea,
+    model: dict[str, Any],
+    progress: Progress,
+    *,
+    probability: bool,
 ) -> Generator[tuple[Window, np.ndarray, Any], None, None]:
     """Each block's classes and, if asked, probabilities. The engine always has the next in hand."""
     under_way: deque[tuple[Window, np.ndarray]] = deque()

@@ -16,9 +16,7 @@ from .progress import Progress
 
 @dataclass(frozen=True)
 class TrainingOptions:
-    method: int
-    effort: int
-    seed: int
+    settings: dict[str, int]  # of `engine.training.Settings`
     device: int
     labels: Labels | None
     start_model: str | None
@@ -40,12 +38,10 @@ def train(
     bounds = bounds_of(bags)
     engine.send(
         "train",
-        chips=sample_chips(scenes, labelled, options.seed, progress),
+        chips=sample_chips(scenes, labelled, options.settings["seed"], progress),
         bounds=bounds,
         classes=classes,
-        method=options.method,
-        effort=options.effort,
-        seed=options.seed,
+        settings=options.settings,
         device=options.device,
     )
 

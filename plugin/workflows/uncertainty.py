@@ -3,26 +3,27 @@
 from __future__ import annotations
 
 import numpy as np
-from qgis.core import QgsRasterLayer
 
 from ..bridge.engine import Engine
 from ..core.text import tr
 from ..geo.scene import Scene
 from ..geo.sea import Sea
-from ..geo.styles import save_style, style_uncertainty
 from ..geo.writing import RasterWriter
 from .mapping import classified_blocks, open_scene, rounded
 from .progress import Progress
 
 
-def write_uncertainty(engine: Engine, scene: Scene, sea: Sea, path: str, progress: Progress) -> None:
+def write_uncertainty(
+    engine: Engine, scene: Scene, sea: Sea, path: str, progress: Progress
+) -> None:
     """0 where one class is certain, and 1 where the two likeliest tie."""
     progress.step(tr("Mapping the uncertainty"), 0.95)
     model = open_scene(engine, scene, progress)
     with RasterWriter(path, scene.grid, [tr("Uncertainty")], floats=True) as writer:
-        for window, _, chances in classified_blocks(engine, scene, sea, model, progress, probability=True):
+        for window, _, chances in classified_blocks(
+            engine, scene, sea, model, progress, probability=True
+        ):
             second, first = np.partition(chances, -2, axis=0)[-2:]
             writer.write(window, rounded(1 - (first - second)))
         progress.step(tr("Adding overviews"), 1)
         writer.finish(progress)
-    save_style(QgsRasterLayer(path), path, style_uncertainty)

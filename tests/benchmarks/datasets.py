@@ -9,6 +9,7 @@ from floewise.tests.arrays import Scenes, simulated
 from floewise.tests.paths import BUILD, FLOOD_SCENES, REAL_DATA
 
 FOLDS = 5
+TENTHS = "tenths"
 REPORTED_SEEDS = range(10)  # settings were chosen on seeds from 100 up
 SIMULATED = ("ice", "stages")
 REAL = ("flood", "airsar")
@@ -36,14 +37,11 @@ def fold_of_bags(count):
 
 
 def with_noise(scenes, deviation):
-    """Gaussian noise on the ice share or, with more classes, on each share; clipped, rescaled."""
-    if not deviation:
-        return scenes
-    noise = np.random.default_rng(7).normal(0, deviation, scenes.shares.shape)
-    if noise.shape[1] == 2:
-        noise[:, 0] = -noise[:, 1]
-    shares = np.clip(scenes.shares + noise, 0, 1) + 1e-9 * scenes.shares
-    return replace(scenes, shares=shares / shares.sum(1, keepdims=True))
+    """`deviation` may be TENTHS, for shares rounded as a chart rounds them."""
+    if deviation == TENTHS:
+        ice = scenes.shares[:, 1].round(1)
+        return replace(scenes, shares=np.stack([1 - ice, ice], 1))
+    return replace(scenes, shares=scenes.bounds.noisy(deviation, np.random.default_rng(7)).lower)
 
 
 def _flood():

@@ -45,7 +45,11 @@ def classify(network, image, where):
     windows = functional.pad(image.to(where), [10] * 4).unfold(1, 21, 1).unfold(2, 21, 1)
     rows = max((500 if where.type == "cpu" else 20_000) // image.shape[2], 1)
     strips = windows.permute(1, 2, 0, 3, 4).split(rows)
-    return torch.cat([network(strip.flatten(0, 1)) > 0 for strip in strips]).view(image.shape[1:]).cpu()
+    return (
+        torch.cat([network(strip.flatten(0, 1)) > 0 for strip in strips])
+        .view(image.shape[1:])
+        .cpu()
+    )
 
 
 def train(scenes, where):
@@ -53,11 +57,18 @@ def train(scenes, where):
     random = np.random.default_rng(0)
     torch.manual_seed(0)
     images = torch.from_numpy(scenes.images).transpose(0, 1)
-    images = torch.stack([(band - band.nanmean()) / band[band.isfinite()].std() for band in images], 1)
+    images = torch.stack(
+        [(band - band.nanmean()) / band[band.isfinite()].std() for band in images], 1
+    )
     windows = functional.pad(images.nan_to_num(0), [10] * 4).unfold(2, 21, 1).unfold(3, 21, 1)
     places = np.argwhere(scenes.bag >= 0)
-    scene, row, column = random.choice(places, paper.PATCHES_PER_SCENE * len(images), replace=False).T
-    patches, bag = windows[scene, :, row, column], torch.from_numpy(scenes.bag[scene, row, column]).long()
+    scene, row, column = random.choice(
+        places, paper.PATCHES_PER_SCENE * len(images), replace=False
+    ).T
+    patches, bag = (
+        windows[scene, :, row, column],
+        torch.from_numpy(scenes.bag[scene, row, column]).long(),
+    )
     shares = torch.from_numpy(scenes.shares).float()
     held_out = torch.from_numpy(random.random(len(shares)) < paper.VALIDATION_SHARE)[bag]
     training, validation = patches[~held_out], patches[held_out]

@@ -12,7 +12,6 @@ from floewise.plugin.engine import fit_unet, training
 from floewise.plugin.engine.crop_learner import CropLearner
 from floewise.plugin.engine.fit import Fit
 from floewise.plugin.engine.samples import gather
-
 from floewise.tests.arrays import Scenes
 
 _SURE = 20.0
@@ -49,7 +48,11 @@ class _OnProportions(CropLearner):
         return -(weights * samples.lower * (mean + 1e-6).log()).sum() / weights.sum()
 
 
-LEARNERS = {"true labels": _OnTrueLabels, "dominant": _OnDominantClass, "proportion": _OnProportions}
+LEARNERS = {
+    "true labels": _OnTrueLabels,
+    "dominant": _OnDominantClass,
+    "proportion": _OnProportions,
+}
 
 
 def training_with(name):
@@ -65,7 +68,9 @@ def training_with(name):
             learner.pace.fill_(fit_unet.pace(step, steps))
             learner.step()
         network.load_state_dict(learner.average.state_dict())
-        return Fit([], 0, points, learner.logits[points].float(), samples.bounds.lower, samples.sizes < 0)
+        return Fit(
+            [], 0, points, learner.logits[points].float(), samples.bounds.lower, samples.sizes < 0
+        )
 
     return mock.patch.object(training, "fit_unet", fit)
 

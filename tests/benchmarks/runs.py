@@ -11,10 +11,9 @@ from floewise.plugin.core.classes import Method
 from floewise.plugin.core.text import Silent
 from floewise.plugin.engine.device import choose_device
 from floewise.plugin.engine.training import Settings, train
-
 from floewise.tests.arrays import classify
-from floewise.tests.paths import BUILD
 from floewise.tests.benchmarks import datasets, rivals
+from floewise.tests.paths import BUILD
 
 SCORES = BUILD / "bench" / "scores"
 
@@ -55,7 +54,9 @@ class Run:
         device, started = choose_device(), time.process_time()
         chips = seen.chips(scenes.truth if self.learner == "true labels" else None)
         method = Method.PUBLISHED if self.learner == "published" else Method.UNET
-        with rivals.training_with(self.learner) if self.learner in rivals.LEARNERS else nullcontext():
+        with (
+            rivals.training_with(self.learner) if self.learner in rivals.LEARNERS else nullcontext()
+        ):
             settings = Settings(method, seed=self.fold)
             model, _ = train(chips, seen.bounds, seen.classes, settings, device, Silent())
         scores["cpu_seconds"] = time.process_time() - started

@@ -42,7 +42,9 @@ def test_many_class_labels_move_toward_the_chart_and_gain_on_equation_3(seed, cl
     shares = random.dirichlet(np.ones(classes), 1)
     bounds = torch.from_numpy(shares)
     labels = published_labels(logits, torch.zeros(400, dtype=torch.long), bounds, bounds)
-    scores = [equation_3(logits, y.tolist(), shares[0], shares[0]) for y in (labels, logits.argmax(1))]
+    scores = [
+        equation_3(logits, y.tolist(), shares[0], shares[0]) for y in (labels, logits.argmax(1))
+    ]
     assert scores[0] > scores[1]
 
 

@@ -19,7 +19,11 @@ def saved(unet, tmp_path):
 def test_a_saved_model_maps_the_same(model, scenes, cpu, tmp_path):
     model.save(str(tmp_path / "glacé.floewise"))
     loaded, image = load_model(str(tmp_path / "glacé.floewise")), scenes.images[0, :, :128, :128]
-    assert (loaded.method, loaded.classes, loaded.summary) == (model.method, model.classes, model.summary)
+    assert (loaded.method, loaded.classes, loaded.summary) == (
+        model.method,
+        model.classes,
+        model.summary,
+    )
     assert np.array_equal(classify(loaded, image, cpu)[0], classify(model, image, cpu)[0])
 
 

@@ -54,5 +54,7 @@ def test_gaps_take_the_mean_of_valid_pixels_nearby():
 
 
 def test_orthogonalising_evens_out_singular_values():
-    values = torch.linalg.svdvals(orthogonalised(torch.randn(32, 288) * torch.logspace(0, 1, 32)[:, None]))
+    values = torch.linalg.svdvals(
+        orthogonalised(torch.randn(32, 288) * torch.logspace(0, 1, 32)[:, None])
+    )
     assert 0.6 < values.min() < values.max() < 1.3

@@ -39,7 +39,9 @@ def read(radiometry, image, info, log=None):
 def test_units_and_band_order_are_recognised_without_names(images, trained_in, given_in, order):
     radiometry, _ = learnt(UNITS[trained_in](images[:3]))
     for image in images[3:]:
-        assert torch.allclose(read(radiometry, UNITS[given_in](image)[order], UNNAMED), image, atol=1e-3)
+        assert torch.allclose(
+            read(radiometry, UNITS[given_in](image)[order], UNNAMED), image, atol=1e-3
+        )
 
 
 def test_a_scene_of_dark_water_in_power_is_not_taken_for_amplitude(images):

@@ -28,7 +28,9 @@ def accuracy(model, scenes, device):
 def test_the_default_beats_the_published_method_and_a_threshold(unet, published_run, scenes, cpu):
     published = accuracy(published_run[0], scenes, cpu)
     assert published > 0.75
-    assert accuracy(unet, scenes, cpu) > max(published, scenes.accuracy(threshold_maps(scenes))) + 0.03
+    assert (
+        accuracy(unet, scenes, cpu) > max(published, scenes.accuracy(threshold_maps(scenes))) + 0.03
+    )
 
 
 def test_the_published_method_validates_by_bag_and_keeps_its_best_epoch(published_run, scenes):

@@ -73,7 +73,10 @@ def test_land_and_no_data(row, surface):
     assert decode(row) is surface
 
 
-@given(st.sampled_from(sorted(codes.CONCENTRATION.keys() - {"99"})), st.sampled_from(["CT", "ct", "Ct"]))
+@given(
+    st.sampled_from(sorted(codes.CONCENTRATION.keys() - {"99"})),
+    st.sampled_from(["CT", "ct", "Ct"]),
+)
 def test_every_spelling_of_a_code_means_the_same(code, field):
     spellings = [code, code.zfill(2), f" {code} ", f"{code}.0", int(code), float(code)]
     assert all(decode({field: spelling}) == decode({"CT": code}) for spelling in spellings)
@@ -85,7 +88,10 @@ def test_a_blank_is_never_water(blank):
         decode({"POLY_TYPE": "I", "CT": blank})
 
 
-@given(st.sampled_from(["CT", "ICEACT", "E_CT", "N_CT", "ICECODE", "NIS_CLASS"]), st.text("xyz#", min_size=2))
+@given(
+    st.sampled_from(["CT", "ICEACT", "E_CT", "N_CT", "ICECODE", "NIS_CLASS"]),
+    st.text("xyz#", min_size=2),
+)
 def test_an_unknown_code_is_named(field, text):
     with pytest.raises(Undecodable, match=f'{field} = "{text}"'):
         decode({field: text})
@@ -93,7 +99,7 @@ def test_an_unknown_code_is_named(field, text):
 
 @given(
     st.dictionaries(
-        st.sampled_from("CA CB CC SA SB SC CN CD".split()),
+        st.sampled_from(["CA", "CB", "CC", "SA", "SB", "SC", "CN", "CD"]),
         st.sampled_from([*sorted(codes.CONCENTRATION), "81", "86", "87", "95", None]),
     ),
     st.sampled_from(sorted(codes.CONCENTRATION.keys() - {"99"})),
@@ -126,7 +132,15 @@ THREE_TYPES = exactly(0.1, 0, 0.2, 0, 0.4, 0.3)
         {"POLY_TYPE": "I", "ICEACT": 90, "ICEAPC": 304020, "ICESOD": "959184"},
         {"POLY_TYPE": "I", "CT": "90", "ICEAPC": "304020", "ICESOD": "__959184__"},
         {"iceact": 90, "iceapc": "[30, 40, 20]", "icesod": "[95, 91, 84]"},
-        {"E_CT": "9", "E_CA": "3", "E_SA": "7.", "E_CB": "4", "E_SB": "1.", "E_CC": "2", "E_SC": "4"},
+        {
+            "E_CT": "9",
+            "E_CA": "3",
+            "E_SA": "7.",
+            "E_CB": "4",
+            "E_SB": "1.",
+            "E_CC": "2",
+            "E_SC": "4",
+        },
         {"ICECODE": "CT90CA309599CB409199CC208499"},
     ],
 )
@@ -135,7 +149,14 @@ def test_dialects_agree_on_stages(row):
 
 
 def test_a_lone_stage_covers_the_whole_range():
-    assert stages(CT="46", CA="-9", SA="87") == [[0.4, 0.6], [0, 0], [0, 0], [0.4, 0.6], [0, 0], [0, 0]]
+    assert stages(CT="46", CA="-9", SA="87") == [
+        [0.4, 0.6],
+        [0, 0],
+        [0, 0],
+        [0.4, 0.6],
+        [0, 0],
+        [0, 0],
+    ]
 
 
 def test_the_fourth_stage_takes_the_remainder():
@@ -146,7 +167,14 @@ def test_the_fourth_stage_takes_the_remainder():
 
 
 def test_stages_without_amounts_share_the_total_in_any_way():
-    assert stages(CT="60", SA="95", SB="87") == [[0.4, 0.4], [0, 0], [0, 0], [0, 0.6], [0, 0], [0, 0.6]]
+    assert stages(CT="60", SA="95", SB="87") == [
+        [0.4, 0.4],
+        [0, 0],
+        [0, 0],
+        [0, 0.6],
+        [0, 0],
+        [0, 0.6],
+    ]
 
 
 def test_generic_first_year_ice_is_thin_or_thick():
@@ -171,7 +199,8 @@ def test_a_trace_allows_a_tenth_and_icebergs_none():
 
 
 @pytest.mark.parametrize(
-    ("value", "largest"), [(0.4, 1), ("0,4", "1"), ("40%", "0,9"), (" 40 %", None), (40, 100), ("40", 95.5)]
+    ("value", "largest"),
+    [(0.4, 1), ("0,4", "1"), ("40%", "0,9"), (" 40 %", None), (40, 100), ("40", 95.5)],
 )
 def test_shares_as_people_type_them(value, largest):
     assert decode({"s": value}, Target.FIELDS, ["s"], others=[{"s": largest}]) == exactly(0.6, 0.4)
@@ -185,7 +214,11 @@ def test_tenths_or_percent_is_asked_not_guessed():
 
 def test_several_fields_leave_the_remainder_open():
     fields = ["a", "b", "c"]
-    assert decode({"a": 50, "b": None, "c": 20}, Target.FIELDS, fields) == [[0.5, 0.5], [0, 0.3], [0.2, 0.2]]
+    assert decode({"a": 50, "b": None, "c": 20}, Target.FIELDS, fields) == [
+        [0.5, 0.5],
+        [0, 0.3],
+        [0.2, 0.2],
+    ]
     assert decode({"a": 0.5, "b": 0, "c": 0.2}, Target.FIELDS, fields)[0] == [0.5, 0.8]
     with pytest.raises(Undecodable, match="more than the whole"):
         decode({"a": 0.9, "b": 0.9, "c": 0}, Target.FIELDS, fields)

@@ -25,11 +25,15 @@ def test_every_kind_of_gap_reads_as_nan(tmp_path, gap, no_data):
     assert np.array_equal(read[:, :, 7:], pixels[:, :, 7:])
 
 
-@pytest.mark.parametrize("options", ["-b 1 -b 2 -colorinterp_2 alpha", "-b 1 -mask 2", "-of VRT -b 1 -mask 2"])
+@pytest.mark.parametrize(
+    "options", ["-b 1 -b 2 -colorinterp_2 alpha", "-b 1 -mask 2", "-of VRT -b 1 -mask 2"]
+)
 def test_alpha_bands_and_masks_are_gaps_not_bands(tmp_path, options):
     pixels = np.full((2, 20, 20), 255, np.uint8)
     pixels[1, 5] = 0
-    gdal.Translate(str(tmp_path / "m.tif"), write_raster(tmp_path / "s.tif", pixels), options=options)
+    gdal.Translate(
+        str(tmp_path / "m.tif"), write_raster(tmp_path / "s.tif", pixels), options=options
+    )
     assert np.array_equal(np.isnan(whole(tmp_path / "m.tif")), pixels[1:] == 0)
 
 
@@ -71,7 +75,9 @@ def test_too_many_bands_or_pixels_are_refused_at_once():
     band = '<VRTRasterBand dataType="Byte"/>'
     for side, bands in ((10, 600), (200_000, 1)):
         with pytest.raises(UserError, match="beyond the limits"):
-            Scene(f'<VRTDataset rasterXSize="{side}" rasterYSize="{side}">{band * bands}</VRTDataset>')
+            Scene(
+                f'<VRTDataset rasterXSize="{side}" rasterYSize="{side}">{band * bands}</VRTDataset>'
+            )
 
 
 @needs_real_data

@@ -4,9 +4,6 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsCoordinateTransform,
-    QgsGeometry,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProject,
@@ -22,7 +19,9 @@ def scene(tmp_path):
 
 
 def extract(scene, chart, log=None, **more):
-    return rows_of(run("extractbags", log, RASTER=scene, CHART=chart, **{"OUTPUT": "memory:"} | more)["OUTPUT"])
+    return rows_of(
+        run("extractbags", log, RASTER=scene, CHART=chart, **{"OUTPUT": "memory:"} | more)["OUTPUT"]
+    )
 
 
 def summary(bags):
@@ -42,9 +41,21 @@ def test_the_log_says_what_was_kept_and_dropped(scene):
     chart = [(box(20 * n, 0, 20 * n + 20, 100), row) for n, row in enumerate(others)]
     log = Log()
     (bag,) = extract(scene, memory_layer([*chart, (box(500, 0, 600, 50), ice("92"))]), log)
-    assert (bag["CT"], bag["lo_0"], bag["hi_1"], bag["pixels"], bag["coverage"]) == ("30", 0.7, 0.3, 2000, 1)
+    assert (bag["CT"], bag["lo_0"], bag["hi_1"], bag["pixels"], bag["coverage"]) == (
+        "30",
+        0.7,
+        0.3,
+        2000,
+        1,
+    )
     assert bag["egg"] == "3/10 ice"
-    for phrase in ("SIGRID-3", "1 outside the scene, 1 of land, 1 of no data", 'CT = "77"', "no concentration", "Kept 1 bags"):
+    for phrase in (
+        "SIGRID-3",
+        "1 outside the scene, 1 of land, 1 of no data",
+        'CT = "77"',
+        "no concentration",
+        "Kept 1 bags",
+    ):
         assert phrase in str(log)
 
 
@@ -56,7 +67,10 @@ def test_cut_polygons_widen_and_pure_ones_do_not(scene):
 def test_no_data_and_masks_count_as_unseen(tmp_path):
     pixels = speckle(2, 100, 100)
     pixels[:, :10] = np.nan
-    scene, chart = write_raster(tmp_path / "s.tif", pixels), memory_layer([(box(0, 0, 100, 100), ice("60"))])
+    scene, chart = (
+        write_raster(tmp_path / "s.tif", pixels),
+        memory_layer([(box(0, 0, 100, 100), ice("60"))]),
+    )
     (bag,) = extract(scene, chart, MASK=memory_layer([(box(0, 90, 100, 120), {})]))
     assert summary([bag]) == [(8000, 0.5, 0.75)]
     assert bag.geometry().area() == pytest.approx(8000 * 100**2)
@@ -69,7 +83,9 @@ def test_the_smaller_of_overlapping_polygons_takes_the_pixels(scene, order):
 
 
 def test_invalid_and_three_dimensional_geometry(scene):
-    bow_tie = "POLYGON Z((0 -1000000 5, 8000 -1008000 5, 8000 -1000000 5, 0 -1008000 5, 0 -1000000 5))"
+    bow_tie = (
+        "POLYGON Z((0 -1000000 5, 8000 -1008000 5, 8000 -1000000 5, 0 -1008000 5, 0 -1000000 5))"
+    )
     (bag,) = extract(scene, memory_layer([(bow_tie, ice("50"))], shape="PolygonZ"))
     assert (bag["pixels"], bag["lo_1"]) == (pytest.approx(3200, abs=80), 0.5)
 
@@ -84,7 +100,9 @@ def test_any_format_and_crs_gives_the_same_bags(scene, tmp_path, crs, name):
 
 
 @pytest.mark.parametrize(
-    "transform", [(0, 100, 0, -1_010_000, 0, 100), (0, 0, 100, -1_000_000, -100, 0)], ids=["south-up", "rotated"]
+    "transform",
+    [(0, 100, 0, -1_010_000, 0, 100), (0, 0, 100, -1_000_000, -100, 0)],
+    ids=["south-up", "rotated"],
 )
 def test_any_grid_gives_the_same_bags(tmp_path, transform):
     scene = write_raster(tmp_path / "s.tif", speckle(1, 100, 100), transform)
@@ -109,7 +127,10 @@ def test_polygons_across_180_degrees_or_a_pole(tmp_path, ring, scene_crs, north)
         scene_crs = "EPSG:3995" if north > 0 else "EPSG:3031"
         transform = (-2500, 100, 0, 1_090_000 * north, 0, -100)
     scene = write_raster(tmp_path / "s.tif", speckle(1, 50, 50), transform, scene_crs)
-    elsewhere = [(longitude, -60) for longitude in range(-175, 180, 10)], [(-9, 79), (9, 79), (9, 81)]
+    elsewhere = (
+        [(longitude, -60) for longitude in range(-175, 180, 10)],
+        [(-9, 79), (9, 79), (9, 81)],
+    )
     chart = [
         ("POLYGON((" + ", ".join(f"{x} {y * north}" for x, y in [*each, each[0]]) + "))", ice(code))
         for each, code in zip((ring, *elsewhere), ("92", "00", "00"))
@@ -130,8 +151,13 @@ def test_selections_and_unsaved_edits_count(scene):
 def test_share_fields_and_clashing_names(scene, tmp_path):
     rows = [(box(0, 0, 50, 100), {"maïs": 25, "rye": 75, "fid": 7, "version": "draft"})] * 1
     rows += [(box(50, 0, 100, 100), {"maïs": 100, "rye": 0, "fid": 7, "version": "final"})]
-    bags = extract(scene, memory_layer(rows), TARGET=2, FIELDS=["maïs", "rye"], OUTPUT=tmp_path / "b.gpkg")
-    assert [(bag["hi_0"], bag["c_version"], bag["version"]) for bag in bags] == [(0.25, "draft", 1), (1, "final", 1)]
+    bags = extract(
+        scene, memory_layer(rows), TARGET=2, FIELDS=["maïs", "rye"], OUTPUT=tmp_path / "b.gpkg"
+    )
+    assert [(bag["hi_0"], bag["c_version"], bag["version"]) for bag in bags] == [
+        (0.25, "draft", 1),
+        (1, "final", 1),
+    ]
     assert (bags[0]["classes"], bags[0]["scene"]) == ('["maïs", "rye"]', "scene.tif")
 
 
@@ -186,7 +212,10 @@ def test_the_chart_is_never_overwritten(example, tmp_path):
     ],
 )
 def test_a_chart_of_another_day_is_pointed_out(tmp_path, name, warned):
-    scene, log = write_raster(tmp_path / "S1A_EW_20201102T101500_046117.tif", speckle(1, 99, 99)), Log()
+    scene, log = (
+        write_raster(tmp_path / "S1A_EW_20201102T101500_046117.tif", speckle(1, 99, 99)),
+        Log(),
+    )
     saved = run("native:savefeatures", INPUT=memory_layer(HALVES), OUTPUT=tmp_path / f"{name}.shp")
     extract(scene, saved["OUTPUT"], log)
     assert ("the scene of 2020-11-02" in str(log)) == warned

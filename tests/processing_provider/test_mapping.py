@@ -31,13 +31,20 @@ def test_the_map_is_a_tiled_compressed_geotiff_with_overviews_and_names(example,
     band = dataset.GetRasterBand(1)
     assert dataset.GetGeoTransform() == gdal.Open(example.scene).GetGeoTransform()
     assert dataset.GetMetadataItem("COMPRESSION", "IMAGE_STRUCTURE") == "DEFLATE"
-    assert (band.GetBlockSize(), band.GetNoDataValue(), band.GetOverviewCount()) == ([256, 256], 255, 1)
+    assert (band.GetBlockSize(), band.GetNoDataValue(), band.GetOverviewCount()) == (
+        [256, 256],
+        255,
+        1,
+    )
     assert band.GetCategoryNames() == ["water", "ice"]
 
 
 def test_outputs_open_styled(trained):
     classes, probability = QgsRasterLayer(trained.output), QgsRasterLayer(trained.probability)
-    assert [(c.label, c.color.name()) for c in classes.renderer().classes()] == [("water", "#0064ff"), ("ice", "#f2f6fa")]
+    assert [(c.label, c.color.name()) for c in classes.renderer().classes()] == [
+        ("water", "#0064ff"),
+        ("ice", "#f2f6fa"),
+    ]
     assert probability.renderer().type() == "singlebandpseudocolor"
 
 
@@ -48,13 +55,25 @@ def test_the_report_has_both_plots(trained):
 
 
 def test_classify_with_bags_equals_the_main_job(example, trained, tmp_path):
-    results = run("classify", RASTER=example.scene, MODEL=trained.model, BAGS=[example.bags], OUTPUT=tmp_path / "m.tif")
+    results = run(
+        "classify",
+        RASTER=example.scene,
+        MODEL=trained.model,
+        BAGS=[example.bags],
+        OUTPUT=tmp_path / "m.tif",
+    )
     assert np.array_equal(read(results["OUTPUT"]), read(trained.output))
 
 
 def test_small_blocks_give_the_same_map(example, trained, unguided, tmp_path, monkeypatch):
     monkeypatch.setattr(scene_module, "_BLOCK_BYTES", 1)
-    run("classify", RASTER=example.scene, MODEL=trained.model, OUTPUT=tmp_path / "m.tif", REDUCED_PRECISION=False)
+    run(
+        "classify",
+        RASTER=example.scene,
+        MODEL=trained.model,
+        OUTPUT=tmp_path / "m.tif",
+        REDUCED_PRECISION=False,
+    )
     assert np.array_equal(read(tmp_path / "m.tif"), unguided)
 
 
@@ -66,22 +85,54 @@ def test_a_mask_is_left_out(example, trained, tmp_path):
 
 def test_power_in_the_other_band_order_gives_the_same_map(example, trained, unguided, tmp_path):
     scene = rewritten(example.scene, tmp_path / "s.tif", lambda db: 10 ** (db[::-1] / 10))
-    run("classify", RASTER=scene, MODEL=trained.model, OUTPUT=tmp_path / "m.tif", REDUCED_PRECISION=False)
+    run(
+        "classify",
+        RASTER=scene,
+        MODEL=trained.model,
+        OUTPUT=tmp_path / "m.tif",
+        REDUCED_PRECISION=False,
+    )
     assert (read(tmp_path / "m.tif") == unguided).mean() > 0.9999
 
 
 def test_stages_from_two_scenes_with_labels_after_moving_the_folder(tmp_path):
     first = tmp_path / "first"
     for seed in (201, 202):
-        paths = {"RASTER": first / f"s{seed}.tif", "CHART": first / f"c{seed}.shp", "TRUTH": first / f"t{seed}.tif"}
+        paths = {
+            "RASTER": first / f"s{seed}.tif",
+            "CHART": first / f"c{seed}.shp",
+            "TRUTH": first / f"t{seed}.tif",
+        }
         run("examplescene", SEED=seed, SIZE=384, TARGET=1, **paths)
-        run("extractbags", RASTER=paths["RASTER"], CHART=paths["CHART"], TARGET=1, OUTPUT=first / "bags" / f"{seed}.shp")
+        run(
+            "extractbags",
+            RASTER=paths["RASTER"],
+            CHART=paths["CHART"],
+            TARGET=1,
+            OUTPUT=first / "bags" / f"{seed}.shp",
+        )
     moved = Path(shutil.move(first, tmp_path / "moved"))
     water = next(bag for bag in rows_of(moved / "bags" / "201.shp") if bag["hi_0"] == 1)
-    labels = memory_layer([(water.geometry().pointOnSurface().asWkt(), {"kind": "Water"})], shape="Point")
+    labels = memory_layer(
+        [(water.geometry().pointOnSurface().asWkt(), {"kind": "Water"})], shape="Point"
+    )
     log, bags = Log(), sorted(moved.glob("bags/*.shp"))
-    run("train", log, BAGS=bags, EFFORT=0, LABELS=labels, CLASS_FIELD="kind", MODEL=moved / "m.floewise")
-    run("classify", RASTER=moved / "s202.tif", MODEL=moved / "m.floewise", OUTPUT=moved / "m.tif", PROBABILITY=moved / "p.tif")
+    run(
+        "train",
+        log,
+        BAGS=bags,
+        EFFORT=0,
+        LABELS=labels,
+        CLASS_FIELD="kind",
+        MODEL=moved / "m.floewise",
+    )
+    run(
+        "classify",
+        RASTER=moved / "s202.tif",
+        MODEL=moved / "m.floewise",
+        OUTPUT=moved / "m.tif",
+        PROBABILITY=moved / "p.tif",
+    )
     assert "1 labelled pixels" in str(log)
     assert accuracy(moved / "m.tif", moved / "t202.tif") > 0.7
     assert np.allclose(read(moved / "p.tif").sum(0), 1, atol=0.01)
@@ -94,7 +145,14 @@ def test_a_moved_scene_is_named_and_can_be_pointed_to(example, trained, tmp_path
     rewritten(example.scene, tmp_path / "scene.tif", lambda pixels: pixels + 1)
     with pytest.raises(QgsProcessingException, match="no longer the scene"):
         run("train", BAGS=[bags], MODEL=tmp_path / "m.floewise")
-    run("train", BAGS=[bags], RASTERS=[example.scene], START_MODEL=trained.model, EFFORT=0, MODEL=tmp_path / "m.floewise")
+    run(
+        "train",
+        BAGS=[bags],
+        RASTERS=[example.scene],
+        START_MODEL=trained.model,
+        EFFORT=0,
+        MODEL=tmp_path / "m.floewise",
+    )
     assert (tmp_path / "m.floewise").exists()
 
 
@@ -115,12 +173,21 @@ def out(tmp_path):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [(lambda p: p[:1], r"1 band\(s\) but the model takes 2"), (lambda p: p * np.nan, "no valid pixels")],
+    [
+        (lambda p: p[:1], r"1 band\(s\) but the model takes 2"),
+        (lambda p: p * np.nan, "no valid pixels"),
+    ],
 )
 def test_an_unsuitable_scene(example, trained, tmp_path, out, change, cause):
     scene = rewritten(example.scene, tmp_path / "s.tif", change)
     with pytest.raises(QgsProcessingException, match=cause):
-        run("classify", RASTER=scene, MODEL=trained.model, OUTPUT=out / "m.tif", PROBABILITY=out / "p.tif")
+        run(
+            "classify",
+            RASTER=scene,
+            MODEL=trained.model,
+            OUTPUT=out / "m.tif",
+            PROBABILITY=out / "p.tif",
+        )
 
 
 def test_a_truncated_model(example, trained, tmp_path, out):
@@ -139,7 +206,13 @@ def test_a_truncated_scene(example, trained, tmp_path, out):
 def test_one_class_only(example, out):
     chart = memory_layer([(f.geometry().asWkt(), {"CT": "92"}) for f in rows_of(example.chart)])
     with pytest.raises(QgsProcessingException, match=r"only one class \(ice\)"):
-        run("mapfromchart", RASTER=example.scene, CHART=chart, OUTPUT=out / "m.tif", REPORT=out / "r.html")
+        run(
+            "mapfromchart",
+            RASTER=example.scene,
+            CHART=chart,
+            OUTPUT=out / "m.tif",
+            REPORT=out / "r.html",
+        )
 
 
 def test_a_chart_is_not_bags(example, out):

@@ -27,7 +27,9 @@ def raster_over(chart, folder):
     extent = shapes[0].collectGeometry(shapes).boundingBox()
     size = 1.05 * max(extent.width(), extent.height()) / 1000
     corner = extent.xMinimum() - 9 * size, extent.yMaximum() + 9 * size
-    return write_raster(folder / "s.tif", speckle(1, 1000, 1000), (corner[0], size, 0, corner[1], 0, -size))
+    return write_raster(
+        folder / "s.tif", speckle(1, 1000, 1000), (corner[0], size, 0, corner[1], 0, -size)
+    )
 
 
 @pytest.mark.parametrize(
@@ -42,17 +44,27 @@ def raster_over(chart, folder):
 )
 def test_shares_follow_the_code_tables(tmp_path, name, dialect, field, fewest):
     scene, log = raster_over(CHARTS / name, tmp_path), Log()
-    bags = rows_of(run("extractbags", log, RASTER=scene, CHART=CHARTS / name, TARGET=1, OUTPUT="memory:")["OUTPUT"])
+    bags = rows_of(
+        run("extractbags", log, RASTER=scene, CHART=CHARTS / name, TARGET=1, OUTPUT="memory:")[
+            "OUTPUT"
+        ]
+    )
     assert dialect in str(log)
     assert "unknown code" not in str(log)
     assert len(bags) >= fewest
     # Some of the Canadian chart's polygons do overlap.
-    assert np.average([bag["coverage"] for bag in bags], weights=[bag["pixels"] for bag in bags]) > (0.97 if "cis" in name else 0.99)
+    assert np.average(
+        [bag["coverage"] for bag in bags], weights=[bag["pixels"] for bag in bags]
+    ) > (0.97 if "cis" in name else 0.99)
     for bag in (bag for bag in bags if bag["coverage"] == 1):
         code = 0 if (dialect, bag[field]) == ("S-411", 1) else int(bag[field])
         low, high = TENTHS.get(code, (code // 10, code % 10 or code // 10))
         assert (1 - bag["hi_0"], 1 - bag["lo_0"]) == pytest.approx((low / 10, high / 10))
-        assert sum(bag[f"lo_{k}"] for k in range(6)) - 1e-6 <= 1 <= sum(bag[f"hi_{k}"] for k in range(6)) + 1e-6
+        assert (
+            sum(bag[f"lo_{k}"] for k in range(6)) - 1e-6
+            <= 1
+            <= sum(bag[f"hi_{k}"] for k in range(6)) + 1e-6
+        )
 
 
 def test_a_zipped_s411_exchange_set_opens_as_downloaded(tmp_path):
@@ -69,4 +81,9 @@ def test_a_zipped_s411_exchange_set_opens_as_downloaded(tmp_path):
 def test_the_empty_chart_says_so(tmp_path):
     scene = write_raster(tmp_path / "s.tif", speckle(1, 9, 9))
     with pytest.raises(QgsProcessingException, match="has no polygons"):
-        run("extractbags", RASTER=scene, CHART=CHARTS / "dmi/201308041200_Greenland_WA.shp", OUTPUT="memory:")
+        run(
+            "extractbags",
+            RASTER=scene,
+            CHART=CHARTS / "dmi/201308041200_Greenland_WA.shp",
+            OUTPUT="memory:",
+        )

@@ -34,7 +34,9 @@ class Features(nn.Module):
         self.halo = max(_SPATIAL_HALO if len(projection) else 0, network.halo if network else 0)
 
     @classmethod
-    def fitted(cls, blocks: Tensor, *, spatial: bool, network: UNet | PatchNetwork | None) -> Features:
+    def fitted(
+        cls, blocks: Tensor, *, spatial: bool, network: UNet | PatchNetwork | None
+    ) -> Features:
         """To small blocks (n, bands, h, w) of standardised pixels.
 
         Components are ranked by signal to noise (minimum noise fraction), with noise taken from
@@ -47,7 +49,10 @@ class Features(nn.Module):
         noise = covariance(blocks.diff(dim=3))
         noise += (0.01 * noise.diagonal().mean() + 1e-9) * torch.eye(len(noise))
         whiten = torch.linalg.cholesky(noise).inverse()
-        axes = torch.linalg.eigh(whiten @ covariance(blocks) @ whiten.T).eigenvectors.flip(1).T @ whiten
+        axes = (
+            torch.linalg.eigh(whiten @ covariance(blocks) @ whiten.T).eigenvectors.flip(1).T
+            @ whiten
+        )
         return cls(axes[: _COMPONENTS if spatial else 0].float().contiguous(), network)
 
     @torch.no_grad()

@@ -61,7 +61,9 @@ def indicators(certainty: np.ndarray) -> list[float]:
 
 
 def histogram(certainty: np.ndarray) -> list[int]:
-    return np.bincount(np.minimum(certainty * _BINS, _BINS - 1).astype(int), minlength=_BINS).tolist()
+    return np.bincount(
+        np.minimum(certainty * _BINS, _BINS - 1).astype(int), minlength=_BINS
+    ).tolist()
 
 
 def automatic_choice(table: dict[Heuristic, list[float]]) -> Heuristic:
@@ -70,7 +72,12 @@ def automatic_choice(table: dict[Heuristic, list[float]]) -> Heuristic:
 
 
 def query(
-    heuristic: Heuristic, evidence: Evidence, count: int, random: np.random.Generator, *, diverse: bool
+    heuristic: Heuristic,
+    evidence: Evidence,
+    count: int,
+    random: np.random.Generator,
+    *,
+    diverse: bool,
 ) -> np.ndarray:
     """Up to `count` distinct, open rows of the pool, the most wanted first."""
     rows = np.flatnonzero(evidence.open)

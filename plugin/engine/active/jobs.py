@@ -54,12 +54,14 @@ class LabellingJobs:
         diverse: bool,
         seed: int,
     ) -> list[dict[str, Any]]:
-        """`truth` holds the class of each pool pixel, in order of id. Heuristics share each split."""
+        """`truth` holds each pool pixel's class, in order of id. Heuristics share each split."""
         features, places = self._learner.pool, np.stack(np.divmod(self._learner.ids, width), 1)
         rows, truth = protocol.varied(truth, features, Variant(variant))
         runs = []
         for repeat in range(repeats):
-            split = protocol.split(rows, truth, places, block, np.random.default_rng([seed, repeat]))
+            split = protocol.split(
+                rows, truth, places, block, np.random.default_rng([seed, repeat])
+            )
             for heuristic in map(Heuristic, heuristics):
                 random = np.random.default_rng([seed, repeat, heuristic])
                 kappas, table, used = protocol.run_protocol(

@@ -27,7 +27,13 @@ _BORROWED_WEIGHT = 0.003  # against 1 for a label, so that a label overrules the
 
 class Learner:
     def __init__(
-        self, scene: SceneInfo, glance: np.ndarray, prior: Model | None, reporter: Reporter, *, spatial: bool
+        self,
+        scene: SceneInfo,
+        glance: np.ndarray,
+        prior: Model | None,
+        reporter: Reporter,
+        *,
+        spatial: bool,
     ) -> None:
         blocks, network = sample_blocks(torch.from_numpy(glance), scene), None
         if prior is None:
@@ -93,7 +99,10 @@ class Learner:
         changed = None if self._mapped is None else float((mapped != self._mapped).mean())
         evidence = heuristics.Evidence(self.pool, decisions, open_rows, features, support)
         table = {name: heuristics.indicators(evidence.certainties[name]) for name in RANKINGS}
-        self._mapped, self._automatic = mapped, self._automatic or heuristics.automatic_choice(table)
+        self._mapped, self._automatic = (
+            mapped,
+            self._automatic or heuristics.automatic_choice(table),
+        )
         chosen = heuristic or self._automatic
         rows = heuristics.query(chosen, evidence, count, random, diverse=diverse)
         return {
@@ -106,7 +115,9 @@ class Learner:
             "histograms": [heuristics.histogram(evidence.certainties[name]) for name in RANKINGS],
         }
 
-    def fit(self, ids: np.ndarray, labels: np.ndarray, classes: list[str]) -> tuple[Tensor, np.ndarray]:
+    def fit(
+        self, ids: np.ndarray, labels: np.ndarray, classes: list[str]
+    ) -> tuple[Tensor, np.ndarray]:
         """Returns the samples that it learnt from, and which of them are support vectors."""
         rows, borrowed = self._borrowed(classes)
         features = torch.cat([self._lookup(ids), self.pool[rows]])
@@ -125,15 +136,23 @@ class Learner:
         if self._machine is None:
             return None
         height, width = (side - 2 * self.halo for side in pixels.shape[1:])
-        decisions = self._machine.decide(self._ready(pixels))[:, :height, :width].flatten(1).T.numpy()
+        decisions = (
+            self._machine.decide(self._ready(pixels))[:, :height, :width].flatten(1).T.numpy()
+        )
         uncertainty = np.clip(1 - heuristics.margins(decisions)[1] / 2, 0, 1)
-        return decisions.argmax(1).astype(np.uint8).reshape(height, width), uncertainty.reshape(height, width)
+        return decisions.argmax(1).astype(np.uint8).reshape(height, width), uncertainty.reshape(
+            height, width
+        )
 
     def model(self, classes: list[str], values: list[int]) -> Model:
         if self._machine is None:
-            raise UserError(tr("The labels hold fewer than two classes. Label another class first."))
+            raise UserError(
+                tr("The labels hold fewer than two classes. Label another class first.")
+            )
         learnt, summary = (self._machine.bias > -100).tolist(), {"labelled_pixels": self._labels}
-        return Model(Method.LABELS, self._machine, classes, values, learnt, self._radiometry, summary)
+        return Model(
+            Method.LABELS, self._machine, classes, values, learnt, self._radiometry, summary
+        )
 
     def _ready(self, pixels: np.ndarray) -> Tensor:
         stored = torch.from_numpy(pixels)
@@ -159,7 +178,9 @@ class Learner:
             for k, name in enumerate(self._prior.classes):
                 if name in classes:
                     own = np.flatnonzero(predicted == k)
-                    count = min(len(own), _BORROWED_PER_CLASS + round(wanted * len(own) / len(predicted)))
+                    count = min(
+                        len(own), _BORROWED_PER_CLASS + round(wanted * len(own) / len(predicted))
+                    )
                     rows.append(random.choice(own, count, replace=False))
                     labels.append(np.full(count, classes.index(name)))
         return np.concatenate(rows), np.concatenate(labels)

@@ -54,7 +54,9 @@ def split(
         is_test = (random.random(cell.max(0) + 1) < 0.5)[cell[:, 0], cell[:, 1]]
         clear = ((within >= block // 6) & (within < block - block // 6)).all(1)
         rows, testing = rows[~is_test], rows[is_test & clear]
-    first = np.concatenate([rows[truth[rows] == k][:FIRST_PER_CLASS] for k in range(truth.max() + 1)])
+    first = np.concatenate(
+        [rows[truth[rows] == k][:FIRST_PER_CLASS] for k in range(truth.max() + 1)]
+    )
     others = rows[~np.isin(rows, first)]
     pool = others[: min(POOL, len(others) if block else len(others) // 2)]
     test = testing[~np.isin(testing, np.concatenate([first, pool]))][:_MOST_TEST_PIXELS]

@@ -41,7 +41,12 @@ class Assistant:
         return list(self._ready(setup).model_classes.values())
 
     def suggest(
-        self, setup: Setup, labels: dict[int, int], classes: list[str], skipped: set[int], query: Query
+        self,
+        setup: Setup,
+        labels: dict[int, int],
+        classes: list[str],
+        skipped: set[int],
+        query: Query,
     ) -> dict[str, Any]:
         try:
             return self._ready(setup).suggest(labels, classes, skipped, query)

@@ -8,7 +8,17 @@ from functools import partial
 from qgis.gui import QgsColorButton
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor
-from qgis.PyQt.QtWidgets import QHBoxLayout, QInputDialog, QLabel, QLineEdit, QMenu, QMessageBox, QSizePolicy, QToolButton, QWidget
+from qgis.PyQt.QtWidgets import (
+    QHBoxLayout,
+    QInputDialog,
+    QLabel,
+    QLineEdit,
+    QMenu,
+    QMessageBox,
+    QSizePolicy,
+    QToolButton,
+    QWidget,
+)
 
 from ...core.classes import ICE_AND_WATER, STAGES
 from ...core.text import tr
@@ -30,7 +40,10 @@ class ClassRow(QWidget):
         self.button.setStyleSheet("text-align: left; padding: 4px 8px")
         self.button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         more, self.menu = _menu_button("…")
-        self.rename, self.remove = self.menu.addAction(tr("Rename…")), self.menu.addAction(tr("Remove"))
+        self.rename, self.remove = (
+            self.menu.addAction(tr("Rename…")),
+            self.menu.addAction(tr("Remove")),
+        )
         layout = QHBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         for widget in (self.colour, self.button, self.count, more):
@@ -59,12 +72,16 @@ class ClassPanel(QWidget):
         column(self.adding, row(self.name, self.presets), margin=0)
         column(self, listing, self.adding, margin=0)
 
-    def show_classes(self, colours: dict[str, str], counts: Counter[str], *, can_label: bool) -> None:
+    def show_classes(
+        self, colours: dict[str, str], counts: Counter[str], *, can_label: bool
+    ) -> None:
         if list(colours) != list(self.rows):
             for old in self.rows.values():
                 old.hide()
                 old.deleteLater()
-            self.rows = {name: self._new_row(position, name) for position, name in enumerate(colours)}
+            self.rows = {
+                name: self._new_row(position, name) for position, name in enumerate(colours)
+            }
         self._counts = counts
         for name, line in self.rows.items():
             line.colour.blockSignals(True)

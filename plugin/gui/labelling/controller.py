@@ -4,26 +4,22 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsMultiBandColorRenderer, QgsProject, QgsRasterLayer, QgsVectorLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QObject, QUrl, pyqtSignal
-from qgis.PyQt.QtGui import QDesktopServices, QKeyEvent
-from qgis.PyQt.QtWidgets import QFileDialog
+from qgis.PyQt.QtCore import QObject, pyqtSignal
+from qgis.PyQt.QtGui import QKeyEvent
 
 from ...bridge.settings import NoEngine, find_interpreter
 from ...core.text import UserError, tr
 from ...geo.class_raster import ClassRaster
-from ...geo.files import file_of_layer
 from ...geo.label_layer import LabelLayer, labels_path
 from ...geo.labels import Labels
 from ...geo.placing import placed_polygons
 from ...geo.scene import Scene
 from ...workflows.labelling import Query, by_id, thinned
 from ..background import explained
-from ..tasks import Task
 from ..shell import PROJECT_ENTRY
 from .assistant import Setup
 from .deliveries import Deliveries
@@ -57,7 +53,10 @@ class Controller(QObject):
 
     def resume(self) -> None:
         """Carry on with what the project was saved with."""
-        saved, dock = json.loads(self._project.readEntry(*PROJECT_ENTRY, "{}")[0] or "{}"), self.dock
+        saved, dock = (
+            json.loads(self._project.readEntry(*PROJECT_ENTRY, "{}")[0] or "{}"),
+            self.dock,
+        )
         if self._project.mapLayer(saved.get("raster", "")) is None:
             return
         self._end()
@@ -89,12 +88,18 @@ class Controller(QObject):
         tool.clicked.connect(lambda event: self.view and self.view.click(event))
         tool.setButton(dock.labelling)
         dock.labelling.clicked.connect(self._set_labelling)
-        dock.preview.currentIndexChanged.connect(lambda kind: self.view and self.view.set_preview(kind))
+        dock.preview.currentIndexChanged.connect(
+            lambda kind: self.view and self.view.set_preview(kind)
+        )
         dock.preview.activated.connect(lambda: self._canvas.setFocus())
         evidence = dock.evidence
         for signal in (dock.model.fileChanged, dock.land.activated, evidence.spatial.toggled):
             signal.connect(lambda: guarded(self._configure)(afresh=True))
-        for signal in (evidence.heuristic.currentIndexChanged, evidence.count.valueChanged, evidence.diverse.toggled):
+        for signal in (
+            evidence.heuristic.currentIndexChanged,
+            evidence.count.valueChanged,
+            evidence.diverse.toggled,
+        ):
             signal.connect(lambda: guarded(self._configure)(afresh=False))
         dock.adopt.clicked.connect(lambda: guarded(self._adopt)())
         dock.save.clicked.connect(lambda: act(self.deliveries.classify)())
@@ -163,10 +168,14 @@ class Controller(QObject):
 
     def _attach(self, session: Session, raster: QgsRasterLayer) -> None:
         self.session, self._raster, self.view = session, raster, CanvasView(self._canvas, session)
-        self.view.set_preview(NO_PREVIEW if isinstance(session, Validation) else self.dock.preview.currentIndex())
+        self.view.set_preview(
+            NO_PREVIEW if isinstance(session, Validation) else self.dock.preview.currentIndex()
+        )
         session.changed.connect(self._show)
         session.background.warned.connect(self.dock.show_problem)
-        session.background.failed.connect(lambda message: self.dock.show_problem(message, can_retry=True))
+        session.background.failed.connect(
+            lambda message: self.dock.show_problem(message, can_retry=True)
+        )
         session.labels.layer.afterCommitChanges.connect(self._reload)
         self._set_labelling(on=True)
         self._show()
@@ -182,7 +191,11 @@ class Controller(QObject):
         self._show()
 
     def _release(self, ids: list[str]) -> None:
-        if self.session and self._raster and {self._raster.id(), self.session.labels.layer.id()} & set(ids):
+        if (
+            self.session
+            and self._raster
+            and {self._raster.id(), self.session.labels.layer.id()} & set(ids)
+        ):
             self._end()
             self.dock.raster.setLayer(None)
 
@@ -205,7 +218,9 @@ class Controller(QObject):
             dock.show_problem("")
             mask = placed_polygons(land, session.scene.grid, self._project.transformContext())
             setup = Setup(dock.model.filePath(), evidence.spatial.isChecked(), tuple(mask))
-        query = Query(evidence.heuristic.currentIndex(), evidence.count.value(), evidence.diverse.isChecked())
+        query = Query(
+            evidence.heuristic.currentIndex(), evidence.count.value(), evidence.diverse.isChecked()
+        )
         session.configure(setup, query)
         saved = vars(query) | {
             "raster": self._raster.id(),
@@ -222,11 +237,17 @@ class Controller(QObject):
             renderer = self._raster.renderer()
             used = renderer.usesBands() if renderer else []
             if isinstance(renderer, QgsMultiBandColorRenderer) or len(used) == 1:
-                bands = [min(max(n, 1), self.session.scene.bands) - 1 for n in (used * 3)[:3]] or bands
+                bands = [
+                    min(max(n, 1), self.session.scene.bands) - 1 for n in (used * 3)[:3]
+                ] or bands
         self.dock.show_session(self.session, bands)
 
     def _adopt(self) -> None:
-        session, layer, field = self.session, self.dock.existing.currentLayer(), self.dock.field.currentField()
+        session, layer, field = (
+            self.session,
+            self.dock.existing.currentLayer(),
+            self.dock.field.currentField(),
+        )
         if session is None or layer is None or not field:
             raise UserError(tr("Choose a layer and its class field first."))
         labels = Labels(layer, field, self._project.transformContext())

@@ -32,10 +32,14 @@ class Deliveries:
     def classify(self, session: Session) -> None:
         labels = Path(file_of_layer(session.labels.layer))
         offered = str(labels.with_name(f"{Path(session.scene.name).stem}_map.tif"))
-        path, _ = QFileDialog.getSaveFileName(self._dock, tr("Save the map"), offered, "GeoTIFF (*.tif)")
+        path, _ = QFileDialog.getSaveFileName(
+            self._dock, tr("Save the map"), offered, "GeoTIFF (*.tif)"
+        )
         if not path:
             return
-        output = Path(path if path.lower().endswith((".tif", ".tiff")) else _unused(Path(f"{path}.tif")))
+        output = Path(
+            path if path.lower().endswith((".tif", ".tiff")) else _unused(Path(f"{path}.tif"))
+        )
         land = self._dock.land.currentLayer()
         parameters = {
             "RASTER": self._dock.raster.currentLayer().id(),
@@ -54,7 +58,9 @@ class Deliveries:
             inputs = {"RASTER": session.map.source, "LABELS": session.labels.layer.id()}
             self._run("accuracy", inputs | {"REPORT": report}, _show_report)
 
-    def _run(self, name: str, parameters: dict[str, Any], then: Callable[[dict[str, Any]], None]) -> None:
+    def _run(
+        self, name: str, parameters: dict[str, Any], then: Callable[[dict[str, Any]], None]
+    ) -> None:
         def ended(results: dict[str, Any] | None, error: str) -> None:
             self.task = None
             if results:

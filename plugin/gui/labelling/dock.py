@@ -7,9 +7,17 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 from qgis.gui import QgsDockWidget, QgsFieldComboBox, QgsFileWidget
-from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QKeyEvent
-from qgis.PyQt.QtWidgets import QComboBox, QFormLayout, QFrame, QLabel, QProgressBar, QScrollArea, QSpinBox, QWidget
+from qgis.PyQt.QtWidgets import (
+    QComboBox,
+    QFormLayout,
+    QFrame,
+    QLabel,
+    QProgressBar,
+    QScrollArea,
+    QSpinBox,
+    QWidget,
+)
 
 from ...core.text import listed, tr
 from ..widgets import Filter, button, column, layer_box, plain_label, row, section
@@ -30,7 +38,11 @@ class Dock(QgsDockWidget):
         super().__init__(tr("Floewise labelling"))
         self.setObjectName("FloewiseLabelling")
         self._takes_key = takes_key
-        self.raster, self.advice, self.problem = layer_box(Filter.RasterLayer), plain_label(), plain_label()
+        self.raster, self.advice, self.problem = (
+            layer_box(Filter.RasterLayer),
+            plain_label(),
+            plain_label(),
+        )
         self.problem.setStyleSheet("border: 1px solid #e8710a; padding: 4px")
         self.retry, self.set_up = button(tr("Try again")), button(tr("Set up the engine…"))
         self.busy = QProgressBar(textVisible=False, maximum=0, maximumHeight=4)
@@ -48,7 +60,9 @@ class Dock(QgsDockWidget):
         self.preview = QComboBox()
         self.preview.addItems([tr("No preview"), tr("Preview classes"), tr("Preview uncertainty")])
         self.changes = Curve(tr("Map changed by each batch"), 70)
-        self.changes.setToolTip(tr("When it stays low, more labels add little. It is not accuracy."))
+        self.changes.setToolTip(
+            tr("When it stays low, more labels add little. It is not accuracy.")
+        )
         self.save, self.saved_in = button(tr("Classify the whole raster…")), plain_label()
         self.evidence = EvidencePanel()
 
@@ -64,8 +78,14 @@ class Dock(QgsDockWidget):
         start.addRow(tr("Class field"), self.field)
         start.addRow(self.adopt)
 
-        self.checked, self.per_class = layer_box(Filter.RasterLayer), QSpinBox(minimum=2, maximum=1000, value=25)
-        self.validate, self.report = button(tr("Label random points")), button(tr("Accuracy report"))
+        self.checked, self.per_class = (
+            layer_box(Filter.RasterLayer),
+            QSpinBox(minimum=2, maximum=1000, value=25),
+        )
+        self.validate, self.report = (
+            button(tr("Label random points")),
+            button(tr("Accuracy report")),
+        )
         self.validate.setCheckable(True)
         check = QFormLayout()
         check.addRow(tr("Map"), self.checked)
@@ -95,7 +115,9 @@ class Dock(QgsDockWidget):
         if not self._takes_key(event):
             super().keyPressEvent(event)
 
-    def show_problem(self, message: str, *, can_retry: bool = False, lacks_engine: bool = False) -> None:
+    def show_problem(
+        self, message: str, *, can_retry: bool = False, lacks_engine: bool = False
+    ) -> None:
         self.problem.setText(message)
         self.problem.setVisible(bool(message))
         self.retry.setVisible(can_retry)
@@ -109,14 +131,22 @@ class Dock(QgsDockWidget):
         if session is None:
             return
         counts, validating = Counter(session.named().values()), isinstance(session, Validation)
-        self.classes.show_classes(session.labels.colours, counts, can_label=session.current is not None)
+        self.classes.show_classes(
+            session.labels.colours, counts, can_label=session.current is not None
+        )
         self.undo.setEnabled(session.can_undo)
-        self.skip.setText((tr("Skip ({key})", key=SKIP_KEY) if session.current in session.candidates else tr("Next ({key})", key=SKIP_KEY)))
+        self.skip.setText(
+            tr("Skip ({key})", key=SKIP_KEY)
+            if session.current in session.candidates
+            else tr("Next ({key})", key=SKIP_KEY)
+        )
         self.learning.setVisible(not validating)
         self.validate.setChecked(validating)
         self.report.setEnabled(validating)
         self.save.setEnabled(len(counts) > 1 or bool(counts and session.setup.model))
-        self.saved_in.setText(tr("Labels are saved at once in the layer {name}.", name=session.labels.layer.name()))
+        self.saved_in.setText(
+            tr("Labels are saved at once in the layer {name}.", name=session.labels.layer.name())
+        )
         self.evidence.show_answer(session.answer)
         labels, changed = zip(*session.changes) if session.changes else ((), ())
         self.changes.show_values(labels, changed, f"{changed[-1]:.1%}" if changed else "", floor=0)
@@ -124,9 +154,17 @@ class Dock(QgsDockWidget):
         chip = session.chip
         self.chip.image = None if chip is None else chip_picture(chip, bands)
         self.chip.update()
-        values = [] if chip is None else [v for v in chip[:, CHIP // 2, CHIP // 2].tolist() if np.isfinite(v)]
-        note = listed(f"{v:.3g}" for v in (values if len(values) <= 3 else (min(values), max(values))))
-        self.profile.show_values(range(len(values)), values, note if len(values) <= 3 else note.replace(", ", " … "))
+        values = (
+            []
+            if chip is None
+            else [v for v in chip[:, CHIP // 2, CHIP // 2].tolist() if np.isfinite(v)]
+        )
+        note = listed(
+            f"{v:.3g}" for v in (values if len(values) <= 3 else (min(values), max(values)))
+        )
+        self.profile.show_values(
+            range(len(values)), values, note if len(values) <= 3 else note.replace(", ", " … ")
+        )
 
 
 def _advice(session: Session | None) -> str:
@@ -143,11 +181,19 @@ def _advice(session: Session | None) -> str:
     if isinstance(session, Validation) and not session.asking:
         done, total = len(session.named()), len(session.labels.by_pixel)
         if session.current is None:
-            return tr("{done} of {total} points are labelled. Open the accuracy report.", done=done, total=total)
+            return tr(
+                "{done} of {total} points are labelled. Open the accuracy report.",
+                done=done,
+                total=total,
+            )
         return tr("Random point {number} of {total}: what is it?", number=done + 1, total=total)
     if session.current in session.candidates:
         number = session.candidates.index(session.current) + 1
-        return tr("Pixel {number} of {count}: what is it? Press its class's number.", number=number, count=len(session.candidates))
+        return tr(
+            "Pixel {number} of {count}: what is it? Press its class's number.",
+            number=number,
+            count=len(session.candidates),
+        )
     if session.current is not None:
         return tr("What is the pixel that you picked? Press its class's number.")
     if session.asking:

@@ -54,7 +54,9 @@ class Overlay(QgsMapCanvasItem):
 
     def centre_on(self, pixel: int, *, zoom: bool) -> None:
         with contextlib.suppress(QgsCsException):
-            size = (self.on_screen(pixel + 1 - 2 * (pixel % self._grid.width > 0)) - self.on_screen(pixel))
+            size = self.on_screen(pixel + 1 - 2 * (pixel % self._grid.width > 0)) - self.on_screen(
+                pixel
+            )
             self._canvas.setCenter(self._to_canvas().transform(self._grid.centre_of(pixel)))
             length = float(np.hypot(size.x(), size.y()))
             if zoom and 0 < length < _SCREEN_PIXELS_PER_PIXEL / 2:
@@ -101,8 +103,15 @@ class Overlay(QgsMapCanvasItem):
         for piece in self._grid.part(window).windows(_PREVIEW_PIECE, _PREVIEW_PIECE):
             source, projection = QRectF(*piece), QTransform()
             placed = Window(window.left + piece.left, window.top + piece.top, *piece[2:])
-            corners = [source.topLeft(), source.topRight(), source.bottomRight(), source.bottomLeft()]
-            if QTransform.quadToQuad(QPolygonF(corners), self._corners(placed, transform), projection):
+            corners = [
+                source.topLeft(),
+                source.topRight(),
+                source.bottomRight(),
+                source.bottomLeft(),
+            ]
+            if QTransform.quadToQuad(
+                QPolygonF(corners), self._corners(placed, transform), projection
+            ):
                 painter.save()
                 painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
                 painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform, False)
@@ -112,7 +121,13 @@ class Overlay(QgsMapCanvasItem):
 
     def _paint_candidate(self, painter: QPainter, number: int, pixel: int) -> None:
         session, badge = self._session, self.badge_of(pixel)
-        fill = HIGHLIGHT if pixel == session.current else "white" if session.is_open(pixel) else "#9aa3ad"
+        fill = (
+            HIGHLIGHT
+            if pixel == session.current
+            else "white"
+            if session.is_open(pixel)
+            else "#9aa3ad"
+        )
         painter.setPen(QPen(QColor(fill), 1.5))
         if pixel != session.current:
             painter.drawLine(self.on_screen(pixel), badge)

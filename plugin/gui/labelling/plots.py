@@ -53,7 +53,9 @@ class Curve(Plot):
         super().__init__(title, height)
         self.points: list[tuple[float, float]] = []
 
-    def show_values(self, x: Sequence[float], y: Sequence[float], note: str, floor: float | None = None) -> None:
+    def show_values(
+        self, x: Sequence[float], y: Sequence[float], note: str, floor: float | None = None
+    ) -> None:
         def scaled(values: Sequence[float], low: float | None = None) -> np.ndarray:
             low = min(values) if low is None else low
             span = max(values) - low

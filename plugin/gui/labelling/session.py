@@ -106,7 +106,9 @@ class Session(QObject):
         had_point = pixel in self.labels.by_pixel
         restore = partial(self.labels.assign, {pixel: self.class_of(pixel)})
         self.labels.assign({pixel: self.classes[position]})
-        self._undoing.append((pixel, restore if had_point else partial(self.labels.remove, [pixel])))
+        self._undoing.append(
+            (pixel, restore if had_point else partial(self.labels.remove, [pixel]))
+        )
         self._advance(pixel)
 
     def next(self) -> None:
@@ -144,7 +146,9 @@ class Session(QObject):
         self.changed.emit()
 
     def rename(self, old: str, new: str) -> None:
-        if not code_of(new) or code_of(new) in {code_of(name) for name in self.classes if name != old}:
+        if not code_of(new) or code_of(new) in {
+            code_of(name) for name in self.classes if name != old
+        }:
             raise UserError(tr("Give the class a name that no other has."))
         self.labels.assign({pixel: new for pixel, name in self.named().items() if name == old})
         colours = self.labels.colours.items()
@@ -152,7 +156,9 @@ class Session(QObject):
 
     def remove_class(self, name: str) -> None:
         self.labels.remove([pixel for pixel, own in self.named().items() if own == name])
-        self._set_classes({own: colour for own, colour in self.labels.colours.items() if own != name})
+        self._set_classes(
+            {own: colour for own, colour in self.labels.colours.items() if own != name}
+        )
 
     def adopt(self, names: dict[int, str]) -> None:
         """Labels from another layer. Pixels that are labelled here keep their classes."""

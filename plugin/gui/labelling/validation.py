@@ -20,9 +20,13 @@ from .session import Session
 class Validation(Session):
     """All the points are drawn and saved first, so that the sample is the same after a break."""
 
-    def __init__(self, scene: Scene, classes: ClassRaster, per_class: int, python: Interpreter) -> None:
+    def __init__(
+        self, scene: Scene, classes: ClassRaster, per_class: int, python: Interpreter
+    ) -> None:
         if not classes.grid.coincides_with(scene.grid):
-            raise UserError(tr("{name} is not on the scene's grid. Align it first.", name=classes.name))
+            raise UserError(
+                tr("{name} is not on the scene's grid. Align it first.", name=classes.name)
+            )
         self.map = classes
         path = labels_path(classes.source, "validation", scene.id)
         super().__init__(scene, LabelLayer.at(path, scene, VALIDATION_COLUMNS), python)
@@ -47,11 +51,15 @@ class Validation(Session):
             super().select(pixel, centre=centre)
 
     def _draw(self, per_class: int) -> tuple[str, np.ndarray, np.ndarray]:
-        return self.map.fingerprint(self.background), *self.map.sample(lambda _: per_class, 0, self.background)
+        return self.map.fingerprint(self.background), *self.map.sample(
+            lambda _: per_class, 0, self.background
+        )
 
     def _save_sample(self, drawn: tuple[str, Any, Any]) -> None:
         identity, pixels, values = drawn
-        if self.labels.by_pixel and set(self.labels.layer.uniqueValues(self._map_column())) != {identity}:
+        if self.labels.by_pixel and set(self.labels.layer.uniqueValues(self._map_column())) != {
+            identity
+        }:
             self.labels.by_pixel = {}
             self.background.failed.emit(
                 tr(

@@ -44,9 +44,15 @@ class CanvasView(QObject):
         """A candidate's number or a label nearby, else the pixel under the pointer."""
         session, overlay, where = self._session, self.overlay, QPointF(event.pos())
         pixel = overlay.pixel_under(event.mapPoint())
-        near = [p for p in session.candidates if (overlay.badge_of(p) - where).manhattanLength() < _BADGE_REACH]
+        near = [
+            p
+            for p in session.candidates
+            if (overlay.badge_of(p) - where).manhattanLength() < _BADGE_REACH
+        ]
         if pixel not in session.labels.by_pixel and pixel is not None:
-            apart = {p: (overlay.on_screen(p) - where).manhattanLength() for p in session.labels.by_pixel}
+            apart = {
+                p: (overlay.on_screen(p) - where).manhattanLength() for p in session.labels.by_pixel
+            }
             near += [p for p in sorted(apart, key=apart.__getitem__)[:1] if apart[p] < _LABEL_REACH]
         session.select(near[0] if near else pixel)
 

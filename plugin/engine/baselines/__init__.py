@@ -1,0 +1,1 @@
+"""The linear baselines that the Alter-CNN paper compares with, on hand-crafted features."""

@@ -1,0 +1,141 @@
+"""From a map of classes back to what a chart holds. Class 0 is water, and every other is ice."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from osgeo import gdal, gdal_array
+from qgis.core import QgsGeometry
+
+from ..core.classes import NO_DATA, STAGES
+from ..core.smoothing import blurred
+from ..core.text import Reporter, UserError, tr
+from .burning import NOTHING, Burner, contours_of, polygons_of
+from .class_raster import ClassRaster, counts_of
+from .grid import Grid, Window
+from .placing import polygons_in
+from .sea import Sea
+
+_CELLS_ACROSS = 1024
+_CATEGORY_EDGES = (0.05, 0.35, 0.65, 0.85)  # between under 1, 1-3, 4-6, 7-8 and 9-10 tenths
+_TOLERANCE = 0.95  # of a cell: enough to straighten a staircase
+
+
+@dataclass(frozen=True)
+class IceMap:
+    raster: ClassRaster
+    sea: Sea
+
+    @property
+    def classes(self) -> int:
+        """Stages are kept only where the map names them."""
+        named = self.raster.names.items()
+        is_staged = len(named) > 1 and all(
+            v < len(STAGES) and STAGES[v] == name for v, name in named
+        )
+        return len(STAGES) if is_staged else 2
+
+    def counts_by_cell(self, step: int, reporter: Reporter) -> np.ndarray:
+        """(classes, rows, columns) for cells of `step` pixels."""
+        coarse = self.raster.grid.coarsened(step)
+        counts = np.zeros((self.classes, coarse.height, coarse.width), np.float32)
+        for window, values in self._strips(reporter):
+            rows = np.arange(window.top, window.top + window.height) // step
+            starts = np.flatnonzero(np.diff(rows, prepend=-1))
+            for k in range(self.classes):
+                down = np.add.reduceat(values == k, starts, 0, np.int32)
+                counts[k, rows[starts]] += np.add.reduceat(
+                    down, np.arange(0, window.width, step), 1
+                )
+        if not counts.any():
+            raise UserError(tr("{name} has no classified pixels.", name=self.raster.name))
+        return counts
+
+    def counts_by_polygon(self, polygons: Sequence[QgsGeometry], reporter: Reporter) -> np.ndarray:
+        """(polygons, classes)."""
+        burner, across = Burner(self.raster.grid, polygons), self.classes + 1
+        counts = np.zeros((len(polygons) + 1) * across, np.int64)
+        for window, values in self._strips(reporter):
+            owner = burner.burn(window) + 1
+            counts += counts_of(owner * across + np.minimum(values, self.classes), len(counts))
+        return counts.reshape(-1, across)[1:, :-1]
+
+    def _strips(self, reporter: Reporter) -> Iterator[tuple[Window, np.ndarray]]:
+        for window, values in self.raster.strips(reporter):
+            missing = (values == NO_DATA) | self.sea.excluded(window)
+            yield window, np.where(missing, np.uint8(NO_DATA), np.minimum(values, self.classes - 1))
+
+
+def concentration_of(counts: np.ndarray) -> np.ndarray:
+    with np.errstate(invalid="ignore"):
+        return 1 - counts[0] / counts.sum(0)
+
+
+class Draft:
+    """The map seen at a scale of some pixels, on a grid fine enough to draw smooth lines."""
+
+    def __init__(self, ice_map: IceMap, scale: float, reporter: Reporter) -> None:
+        grid = self._fine = ice_map.raster.grid
+        step = -(-max(grid.width, grid.height) // _CELLS_ACROSS)
+        self._grid, counts = grid.coarsened(step), ice_map.counts_by_cell(step, reporter)
+        self._smooth = blurred(counts, max(scale / step / 2, 0.5))
+        self._concentration = np.where(counts.any(0), concentration_of(self._smooth), np.nan)
+
+    def ice_edge(self, level: float) -> list[QgsGeometry]:
+        """It ends at no-data, and never runs along it."""
+        lines = contours_of(self._concentration, self._grid, level)
+        return [line.simplify(0.2 * self._grid.pixel_area**0.5) for line in lines]
+
+    def polygons(self, least_pixels: float, land: Sequence[QgsGeometry]) -> list[QgsGeometry]:
+        """Of one category of concentration and one main stage, with no gaps or overlaps."""
+        category = np.digitize(self._concentration, _CATEGORY_EDGES)
+        stage = self._smooth[1:].argmax(0) * (category > 0)
+        kinds = np.where(np.isnan(self._concentration), NOTHING, category * 8 + stage).astype(
+            np.int32
+        )
+        least_cells = 1.1 * least_pixels * self._fine.pixel_area / self._grid.pixel_area
+        patches = [
+            shape for _, shape in polygons_of(_sieved(kinds, least_cells), _in_cells(self._grid))
+        ]
+        outline, ashore = self._fine.outline(), QgsGeometry.unaryUnion(list(land))
+        polygons = []
+        for shape in _generalised(patches, self._grid):
+            shape = self._grid.to_map(shape)
+            shape = shape if outline.contains(shape) else polygons_in(shape.intersection(outline))
+            polygons.append(polygons_in(shape.difference(ashore)) if land else shape)
+        return [polygon for polygon in polygons if not polygon.isEmpty()]
+
+
+def _in_cells(grid: Grid) -> Grid:
+    return Grid(grid.width, grid.height, (0, 1, 0, 0, 0, 1), "")
+
+
+def _sieved(kinds: np.ndarray, least_cells: float) -> np.ndarray:
+    """Small patches join a neighbour; the smallest go first, so that they can add up."""
+    layers = np.stack([kinds, kinds != NOTHING]).astype(np.int32)
+    canvas = gdal_array.OpenArray(layers)
+    for share in (1 / 16, 1 / 4, 1, 1):
+        band = canvas.GetRasterBand(1)
+        gdal.SieveFilter(band, canvas.GetRasterBand(2), band, max(round(share * least_cells), 1), 4)
+    canvas.FlushCache()
+    return layers[0]
+
+
+def _generalised(patches: list[QgsGeometry], grid: Grid) -> list[QgsGeometry]:
+    """Simplify each shared border once, then rebuild the patches from the borders."""
+    borders = QgsGeometry.unaryUnion(
+        [QgsGeometry(patch.constGet().boundary()) for patch in patches]
+    )
+    simple = [line.simplify(_TOLERANCE) for line in borders.mergeLines().asGeometryCollection()]
+    faces = QgsGeometry.polygonize([QgsGeometry.unaryUnion(simple)]).asGeometryCollection()
+    cells = _in_cells(grid)
+    owner, parts = Burner(cells, patches).burn(cells.whole), defaultdict(list)
+    for face in faces:
+        inside = face.poleOfInaccessibility(0.5)[0].asPoint()
+        parts[
+            owner[min(int(inside.y()), grid.height - 1), min(int(inside.x()), grid.width - 1)]
+        ].append(face)
+    return [QgsGeometry.unaryUnion(own) for index, own in parts.items() if index != NOTHING]

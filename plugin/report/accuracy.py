@@ -1,0 +1,111 @@
+"""The accuracy report, and cross-validation's."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core import scoring
+from ..core.text import tr
+from .page import Page, literal
+
+
+def percent(share: float | None) -> str:
+    return "" if share is None or np.isnan(share) else f"{share:.1%}"
+
+
+def accuracy_report(
+    names: Sequence[str],
+    matrix: np.ndarray,
+    areas: np.ndarray,
+    estimates: scoring.Estimates | None,
+    notes: Sequence[str],
+    *,
+    in_square_kilometres: bool,
+) -> Page:
+    page, evidence = Page(tr("Map accuracy")), estimates.matrix if estimates else matrix
+    overall = percent(scoring.accuracy(evidence)) + (
+        f" ± {estimates.overall[1]:.1%}" if estimates else ""
+    )
+    facts = [
+        (tr("Overall accuracy"), overall),
+        (tr("Kappa"), f"{scoring.kappa(evidence):.3f}"),
+        (tr("Pixels compared"), f"{matrix.sum():,}"),
+    ]
+    page.table((), facts)
+    for note in notes:
+        page.text(note)
+
+    page.heading(tr("Classes"))
+    unit = "km²" if in_square_kilometres else tr("pixels")
+    header = [tr("Class"), tr("User's accuracy"), tr("Producer's accuracy"), "F1", "IoU"]
+    header.append(tr("Mapped area ({unit})", unit=unit))
+    scores = scoring.per_class(evidence)
+    rows = [
+        [name, *map(percent, row), f"{area:,.2f}"] for name, row, area in zip(names, scores, areas)
+    ]
+    if estimates:
+        header.append(tr("Estimated true area ({unit})", unit=unit))
+        for k, row in enumerate(rows):
+            for place, (_, margins) in ((1, estimates.users), (2, estimates.producers)):
+                row[place] += f" ± {margins[k]:.1%}" if row[place] else ""
+            row.append(f"{estimates.areas[0][k]:,.2f} ± {estimates.areas[1][k]:,.2f}")
+    page.table(header, rows)
+
+    page.heading(tr("Confusion matrix"))
+    corner = tr("Map (rows), truth (columns)")
+    page.table(
+        [corner, *names], [[name, *(f"{n:,}" for n in row)] for name, row in zip(names, matrix)]
+    )
+    with page.plots(1, tr("Confusion matrix")) as (axes,):
+        image = axes.imshow(
+            evidence / np.maximum(evidence.sum(0), 1e-12), cmap="Blues", vmin=0, vmax=1
+        )
+        ticks, shown = list(range(len(names))), [literal(name) for name in names]
+        axes.set(
+            xticks=ticks, yticks=ticks, xlabel=tr("Truth"), ylabel=tr("Map"), yticklabels=shown
+        )
+        axes.set_xticklabels(shown, rotation=35, ha="right")
+        axes.figure.colorbar(image, label=tr("Share of the true class"))
+    return page
+
+
+def cross_validation_report(
+    scores: Sequence[dict[str, Any]], setting: Sequence[tuple[str, object]]
+) -> Page:
+    """Each score has a method, a fold, pixels, a proportion error and perhaps an accuracy."""
+    page = Page(tr("Cross-validation"))
+    page.table((), setting)
+    methods = list(dict.fromkeys(score["method"] for score in scores))
+    measures = [
+        ("proportion_error", tr("Error of held-out shares")),
+        ("accuracy", tr("Pixel accuracy")),
+    ]
+    measures = [(key, title) for key, title in measures if any(s[key] is not None for s in scores)]
+
+    def folds(method: str, key: str) -> np.ndarray:
+        own = [
+            (s[key], s["pixels"]) for s in scores if s["method"] == method and s[key] is not None
+        ]
+        return np.array(own).reshape(-1, 2).T
+
+    def pooled(method: str, key: str) -> float:
+        values, weights = folds(method, key)
+        power = 2 if key == "proportion_error" else 1
+        return float(np.average(values**power, weights=weights) ** (1 / power))
+
+    page.heading(tr("Held-out bags"))
+    rows = [[method, *(percent(pooled(method, key)) for key, _ in measures)] for method in methods]
+    page.table([tr("Method"), *(title for _, title in measures)], rows)
+    page.text(tr("Bars are over all folds, and dots are single folds."))
+    for key, title in measures:
+        with page.plots(1, title) as (axes,):
+            axes.barh(methods, [100 * pooled(method, key) for method in methods], alpha=0.6)
+            for position, method in enumerate(methods):
+                values = 100 * folds(method, key)[0]
+                axes.plot(values, [position] * len(values), "o", color="#1c2430", ms=3)
+            axes.set_xlabel(f"{title} (%)")
+            axes.invert_yaxis()
+    return page

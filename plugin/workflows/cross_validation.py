@@ -1,0 +1,107 @@
+"""Methods side by side, on the same folds."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from ..bridge.engine import Engine
+from ..core.classes import NETWORK_METHODS, NO_DATA
+from ..core.names import feature_set_names, method_names
+from ..core.text import UserError, tr
+from ..geo.bags import SceneBags, bounds_of
+from ..geo.class_raster import ClassRaster
+from ..geo.labels import NO_LABELS
+from ..geo.sampling import TRAINING_BYTES, sample_chips
+from .progress import Progress
+
+
+@dataclass(frozen=True)
+class Design:
+    methods: list[int]
+    feature_sets: list[int]
+    by_scene: bool
+    folds: int
+    noise: float
+    effort: int
+    seed: int
+    device: int
+
+
+def cross_validate(
+    engine: Engine,
+    scenes: Sequence[SceneBags],
+    truths: Sequence[ClassRaster],
+    design: Design,
+    progress: Progress,
+) -> list[dict[str, Any]]:
+    random, classes = np.random.default_rng(design.seed), list(scenes[0].classes)
+    bounds = bounds_of([bag for found in scenes for bag in found.bags])
+    sizes = [len(found.bags) for found in scenes]
+    groups = len(scenes) if design.by_scene else sum(sizes)
+    if groups < 2:
+        raise UserError(tr("There is only one scene or bag to hold out. Add more."))
+    folds = min(design.folds, groups)
+    fold_of = random.permutation(groups) % folds
+    fold_of = np.repeat(fold_of, sizes) if design.by_scene else fold_of
+
+    progress.step(tr("Reading the scenes"), 0.02)
+    matched = _matched(truths, scenes)
+    chips = sample_chips(
+        scenes, [NO_LABELS] * len(scenes), design.seed, progress, TRAINING_BYTES, matched
+    )
+    if (chips.label[chips.label != NO_DATA] >= len(classes)).any():
+        raise UserError(
+            tr("The truth holds more classes than the bags. Use one with the same classes.")
+        )
+    shared = {"bounds": bounds, "taught": bounds.noisy(design.noise, random), "classes": classes}
+    unlabelled = replace(chips, label=np.full_like(chips.label, NO_DATA))
+    engine.call("hold", progress, chips=unlabelled, truth=chips.label, **shared)
+
+    contenders = [
+        (method, features)
+        for method in design.methods
+        for features in ([0] if method in NETWORK_METHODS else design.feature_sets)
+    ]
+    scores: list[dict[str, Any]] = []
+    for (method, features), fold in product(contenders, range(folds)):
+        name = method_names()[method]
+        name += "" if method in NETWORK_METHODS else f", {feature_set_names()[features].lower()}"
+        title = tr("{method}, fold {fold} of {folds}", method=name, fold=fold + 1, folds=folds)
+        progress.step(title, 0.02 + 0.98 * (len(scores) + 1) / (len(contenders) * folds))
+        settings = {
+            "method": method,
+            "features": features,
+            "effort": design.effort,
+            "seed": design.seed,
+        }
+        score = engine.call(
+            "score_fold",
+            progress,
+            held_out=fold_of == fold,
+            settings=settings,
+            device=design.device,
+        )
+        scores.append({"method": name, "fold": fold + 1, **score})
+    return scores
+
+
+def _matched(
+    truths: Sequence[ClassRaster], scenes: Sequence[SceneBags]
+) -> list[ClassRaster | None]:
+    matched: list[ClassRaster | None] = [None] * len(scenes)
+    for truth in truths:
+        same = [n for n, found in enumerate(scenes) if truth.grid.coincides_with(found.scene.grid)]
+        if len(same) != 1 or matched[same[0]]:
+            raise UserError(
+                tr(
+                    "{name} must share its grid with exactly one scene, and no other truth.",
+                    name=truth.name,
+                )
+            )
+        matched[same[0]] = truth
+    return matched

@@ -1,0 +1,109 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from sklearn.multiclass import OneVsRestClassifier
+from sklearn.svm import SVC
+
+from floewise.plugin.core.classes import RANKINGS, Heuristic, Variant
+from floewise.plugin.engine.active import heuristics, protocol
+from floewise.plugin.engine.active.features import Features
+from floewise.plugin.engine.active.svm import fit_machines, kernel
+
+seeds = st.integers(0, 10**6)
+
+
+def blobs(count, classes=4, seed=0):
+    random = np.random.default_rng(seed)
+    labels = np.arange(count) % classes
+    centres = np.random.default_rng(9).normal(0, 1, (classes, 6))
+    return torch.from_numpy(centres[labels] + random.normal(0, 0.6, (count, 6))).float(), labels
+
+
+@pytest.fixture(scope="module")
+def evidence():
+    (labelled, labels), (pool, _) = blobs(60), blobs(500, seed=1)
+    machines, support = fit_machines(labelled, labels, 4)
+    return heuristics.Evidence(pool, machines.decide(pool), np.arange(500) % 3 > 0, labelled, support)
+
+
+def test_the_machines_are_scikit_learns(evidence):
+    reference = OneVsRestClassifier(SVC(C=100, gamma=1 / 6)).fit(*blobs(60))
+    assert np.allclose(evidence.decisions, reference.decision_function(evidence.pool), atol=0.02)
+
+
+@pytest.mark.parametrize("diverse", [False, True])
+@pytest.mark.parametrize("heuristic", list(Heuristic)[1:])
+def test_every_heuristic_picks_distinct_open_pixels_and_repeats(evidence, heuristic, diverse):
+    def query(count):
+        return heuristics.query(heuristic, evidence, count, np.random.default_rng(0), diverse=diverse)
+
+    assert len(set(query(5))) == 5
+    assert evidence.open[query(5)].all()
+    assert np.array_equal(query(5), query(5))
+    assert sorted(query(999)) == np.flatnonzero(evidence.open).tolist()
+
+
+@given(seeds, st.integers(2, 6))
+def test_rankings_follow_their_definitions(seed, classes):
+    f = np.random.default_rng(seed).normal(0, 1, (50, classes))
+    ms, mclu = np.abs(f).min(1), np.sort(f)[:, -1] - np.sort(f)[:, -2]
+    ms, mclu = ms / ms.max(), mclu / mclu.max()
+    expected = ms, mclu, (ms + mclu) / 2, np.minimum(ms, mclu)
+    for ranking, values in zip(RANKINGS, expected):
+        assert np.allclose(heuristics.certainties(f)[ranking], values / values.max())
+
+
+@given(seeds)
+def test_indicators_are_scipys(seed):
+    x = np.random.default_rng(seed).beta(2, 5, 200)
+    expected = x.mean(), x.std(), stats.skew(x), stats.kurtosis(x, fisher=False), np.percentile(x, 25)
+    assert np.allclose(heuristics.indicators(x), expected)
+
+
+def test_the_automatic_choice_agrees_with_the_papers_table_3():
+    rows = [[0.48, 0, 0, 0, 0.19], [0.40, 0, 0, 0, 0.19], [0.49, 0, 0, 0, 0.20], [0.38, 0, 0, 0, 0.14]]
+    assert heuristics.automatic_choice(dict(zip(RANKINGS, rows))) == Heuristic.MIN
+    rows[1][0] = 0.3
+    assert heuristics.automatic_choice(dict(zip(RANKINGS, rows))) == Heuristic.MCLU
+
+
+def test_diversity_spreads_a_batch(evidence):
+    def likeness(diverse):
+        rows = heuristics.query(Heuristic.MCLU, evidence, 5, np.random.default_rng(0), diverse=diverse)
+        return kernel(evidence.pool[rows], evidence.pool[rows]).sum()
+
+    assert likeness(True) < likeness(False)
+
+
+def test_exploring_visits_every_cluster():
+    pool, labels = blobs(400)
+    rows = heuristics.explore(pool, np.ones(400, bool), pool[:0], 6, np.random.default_rng(0))
+    assert set(labels[rows]) == {0, 1, 2, 3}
+
+
+def test_features_do_not_depend_on_the_window():
+    image = torch.randn(6, 96, 96, generator=torch.Generator().manual_seed(0))
+    features = Features.fitted(image[None], spatial=True, network=None)
+    whole = features(image)
+    assert len(whole) == 6 * 5 + 4 * 8
+    assert torch.allclose(features(image[:, 16:72, 8:64]), whole[:, 16:24, 8:16], atol=1e-5)
+
+
+def test_disjoint_blocks_keep_test_pixels_away_from_labels():
+    places = np.argwhere(np.ones((120, 120)))
+    truth = places[:, 1] // 5 % 3
+    split = protocol.split(np.arange(len(truth)), truth, places, 24, np.random.default_rng(0))
+    training = places[np.concatenate([split.first, split.pool])]
+    assert (len(split.first), len(split.pool)) == (15, 700)
+    assert np.abs(training[:, None] - places[split.test]).max(2).min() > 4
+
+
+def test_variants_mix_and_balance_classes():
+    features, truth = blobs(600, 6)
+    truth[:100] = 0
+    rows, same = protocol.varied(truth, features, Variant.BALANCED)
+    assert len(set(np.bincount(same[rows]))) == 1
+    assert protocol.varied(truth, features, Variant.MIXED)[1].max() + 1 == 4

@@ -1,0 +1,286 @@
+"""Journeys through QGIS's real window, with mouse and key events. QGIS runs this file.
+
+A journey is a generator. It yields a condition to wait for, while QGIS's event loop runs.
+"""
+
+import json
+import os
+import sys
+import time
+import traceback
+from pathlib import Path
+
+import processing
+import qgis.utils
+from osgeo import gdal
+from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsProject, QgsVectorLayer
+from qgis.PyQt.QtCore import QCoreApplication, QPoint, Qt, QTimer
+from qgis.PyQt.QtTest import QTest
+from qgis.PyQt.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMessageBox
+from qgis.utils import iface
+
+FACTS = json.loads(os.environ["JOURNEY"])
+PICTURES = Path(FACTS["root"], "build", "screenshots", FACTS["flavour"])
+project, canvas, window = QgsProject.instance(), iface.mapCanvas(), iface.mainWindow()
+
+
+def pause(seconds=0.4):
+    end = time.monotonic() + seconds
+    return lambda: time.monotonic() > end and not canvas.isDrawing()
+
+
+def picture(name, widget=window):
+    PICTURES.mkdir(parents=True, exist_ok=True)
+    widget.grab().save(str(PICTURES / f"{name}.png"))
+
+
+def click(widget, where=None):
+    assert widget.isVisible()
+    assert widget.isEnabled()
+    place = where or widget.rect().center()
+    QTest.mouseClick(widget, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, place)
+
+
+def later(action):
+    """For what opens a modal dialog."""
+    QTimer.singleShot(0, action)
+
+
+def press(text):
+    QTest.keyClicks(canvas, text)
+
+
+def choose(box, layer):
+    for _ in range(box.count()):
+        if box.currentLayer() is not layer:
+            QTest.keyClick(box, Qt.Key.Key_Down)
+    assert box.currentLayer() is layer
+
+
+def shown(kind, test=lambda _: True):
+    found = (w for w in QApplication.topLevelWidgets() if isinstance(w, kind) and w.isVisible())
+    return next(filter(test, found), None)
+
+
+def engines():
+    return list(Path(os.environ["TMPDIR"]).glob("floewise-*"))
+
+
+def layer_named(name):
+    return next(iter(project.mapLayersByName(name)), None)
+
+
+def labelling():
+    plugin, truth = qgis.utils.plugins["floewise"], gdal.Open(FACTS["truth"]).ReadAsArray().ravel()
+    plugin.actions["label"].trigger()
+    control = plugin.labelling
+    dock = control.dock
+    window.resizeDocks([dock], [350], Qt.Orientation.Horizontal)
+    yield pause()
+    assert "Add a raster" in dock.advice.text()
+    picture("dock-empty")
+
+    def waiting():
+        return control.session and control.session.current is not None and not control.session.asking
+
+    def answer(count):
+        for _ in range(count):
+            yield waiting
+            press("x" if truth[control.session.current] == 255 else str(truth[control.session.current] + 1))
+
+    def saved():
+        layer = QgsVectorLayer(control.session.labels.layer.source())
+        return sorted(feature["class"] for feature in layer.getFeatures())
+
+    raster = iface.addRasterLayer(FACTS["scene"], "scene")
+    yield pause()
+    project.setCrs(QgsCoordinateReferenceSystem("EPSG:3995"))  # turned 45 degrees from the scene's
+    choose(dock.raster, raster)
+    click(dock.classes.name)
+    QTest.keyClicks(dock.classes.name, "water\r")
+    dock.classes.presets.menu().actions()[0].trigger()
+    assert list(dock.classes.rows) == ["water", "ice"]
+    yield waiting
+    session = control.session
+    middle = control.view.overlay.on_screen(session.current).toPoint() - canvas.viewport().rect().center()
+    assert (len(session.candidates), middle.manhattanLength() < 5) == (5, True)
+
+    first = session.current
+    press("2")
+    assert (saved(), session.current) == (["ice"], session.candidates[1])
+    press("z")
+    assert (saved(), session.current) == ([], first)
+    press("x")
+    QTest.keyClick(canvas, "1", Qt.KeyboardModifier.ControlModifier)
+    click(dock.labelling)
+    press("1")
+    assert saved() == []
+    click(dock.labelling)
+    yield from answer(44)
+
+    yield waiting
+    own = next(p for p in range(session.current - 3 * 512 - 9, len(truth)) if p >= 0 and truth[p] != 255 and session.is_open(p))
+    control.view.overlay.centre_on(own, zoom=False)
+    for key in ("21" if truth[own] == 0 else "12"):  # label wrongly, then relabel
+        yield pause(0.1)
+        click(canvas.viewport(), control.view.overlay.on_screen(own).toPoint())
+        assert session.current == own
+        click(dock.classes.rows[session.classes[int(key) - 1]].button)
+    assert session.class_of(own) == session.classes[truth[own]]
+    yield lambda: not session.asking
+    click(dock.skip)
+
+    dock.preview.setCurrentIndex(1)
+    yield lambda: control.view.overlay.preview and session.chip is not None
+    yield pause()
+    assert len(session.changes) > 5
+    assert dock.width() <= 350
+    picture("dock")
+    dock.why.setCollapsed(False)
+    dock.start.setCollapsed(False)
+    dock.check.setCollapsed(False)
+    dock.evidence.heuristic.setCurrentIndex(3)
+    dock.preview.setCurrentIndex(2)
+    yield lambda: dock.evidence.histograms[0].emphasised and control.view.overlay.preview
+    yield pause()
+    assert not dock.scroller.horizontalScrollBar().isVisible()
+    picture("dock-whole", dock.scroller.widget())
+    QgsApplication.setUITheme("Night Mapping")
+    dock.scroller.ensureWidgetVisible(dock.evidence)
+    yield pause()
+    picture("dock-dark")
+    QgsApplication.setUITheme("default")
+
+    os.kill(session.assistant.engine.pid, 9)
+    yield from answer(len(list(filter(session.is_open, session.candidates))))
+    yield dock.retry.isVisible
+    assert "stopped unexpectedly" in dock.problem.text()
+    click(dock.retry)
+    yield waiting
+    labels = saved()
+
+    assert project.write(str(Path(FACTS["scene"]).with_suffix(".qgz")))
+    iface.newProject(False)
+    assert control.session is None
+    yield lambda: not engines()
+    iface.addProject(str(Path(FACTS["scene"]).with_suffix(".qgz")))
+    yield waiting
+    assert (saved(), control.session.classes, dock.evidence.heuristic.currentIndex()) == (labels, ["water", "ice"], 3)
+
+    later(lambda: click(dock.save))
+    yield lambda: shown(QFileDialog)
+    QTest.keyClick(shown(QFileDialog).findChild(QLineEdit, "fileNameEdit"), Qt.Key.Key_Return)
+    yield lambda: layer_named("scene_map")
+    mapped = gdal.Open(layer_named("scene_map").source()).ReadAsArray().ravel()
+    assert (mapped == truth)[truth != 255].mean() > 0.8
+    assert Path(layer_named("scene_map").source()).with_suffix(".floewise").exists()
+
+    dock.per_class.setValue(8)
+    click(dock.validate)
+    yield waiting
+    yield pause()
+    picture("dock-validation")
+    yield from answer(16)
+    yield lambda: control.session.current is None
+    click(dock.report)
+    report = Path(FACTS["scene"]).with_name("scene_map_validation.html")
+    yield report.exists
+    assert "Estimated true area" in report.read_text(encoding="utf-8")
+    (PICTURES / "validation.html").write_bytes(report.read_bytes())
+
+    click(dock.validate)
+    yield lambda: control.session and control.session.asking
+    project.removeMapLayer(layer_named("scene"))
+    assert (control.session, dock.work.isVisible()) == (None, False)
+    yield lambda: not engines()
+    choose(dock.raster, layer_named("scene_map"))
+    yield engines
+    assert qgis.utils.unloadPlugin("floewise")
+    yield lambda: not engines()
+
+
+def new_user():
+    import pyplugin_installer
+
+    installer = pyplugin_installer.instance()
+    installer.installFromZipFile(FACTS["zip"])
+    yield lambda: "floewise" in qgis.utils.active_plugins
+    plugin = qgis.utils.plugins["floewise"]
+    later(plugin.actions["example"].trigger)
+    if FACTS.get("set_up"):
+        yield lambda: plugin.engine_page and "not installed" in plugin.engine_page.status.toPlainText()
+        picture("engine-absent", plugin.engine_page)
+        click(plugin.engine_page.install)
+
+    def main_dialog():
+        return shown(QDialog, lambda dialog: hasattr(dialog, "runButton"))
+
+    yield main_dialog
+    dialog = main_dialog()
+    yield pause()
+    picture("main-job", dialog)
+    dialog.mainWidget().setParameters({"EFFORT": 0})
+    click(dialog.runButton())
+    yield lambda: layer_named("Map")
+    yield pause()
+    picture("main-job-log", dialog)
+    dialog.close()
+    assert [entry.label for entry in layer_named("Map").renderer().classes()] == ["water", "ice"]
+    yield pause()
+    picture("main-job-map")
+
+    for algorithm in QgsApplication.processingRegistry().providerById("floewise").algorithms():
+        dialog = processing.createAlgorithmDialog(algorithm.id(), {})
+        dialog.show()
+        yield pause(0.1)
+        picture(f"dialog-{algorithm.name()}", dialog)
+        dialog.close()
+
+    plugin.actions["engine"].trigger()
+    yield lambda: "Running on" in plugin.engine_page.status.toPlainText()
+    click(plugin.engine_page.copy)
+    assert "torch" in QApplication.clipboard().text()
+    picture("engine", plugin.engine_page)
+
+    assert qgis.utils.unloadPlugin("floewise")
+    assert QgsApplication.processingRegistry().providerById("floewise") is None
+    assert qgis.utils.loadPlugin("floewise")
+    assert qgis.utils.startPlugin("floewise")
+    assert QgsApplication.processingRegistry().algorithmById("floewise:classify")
+    installer.uninstallPlugin("floewise", quiet=True)
+    yield lambda: "floewise" not in qgis.utils.active_plugins and not engines()
+    assert not Path(qgis.utils.home_plugin_path, "floewise").exists()
+
+
+def end(verdict):
+    if verdict != "ok":
+        picture("failure")
+    Path(FACTS["verdict"]).write_text(verdict)
+    os._exit(0)
+
+
+def drive(journey):
+    condition, since = pause(1), time.monotonic()
+
+    def tick():
+        nonlocal condition, since
+        try:
+            if shown(QMessageBox):
+                raise AssertionError(shown(QMessageBox).text())
+            if condition():
+                condition, since = next(journey), time.monotonic()
+            elif time.monotonic() - since > FACTS.get("patience", 60):
+                journey.throw(TimeoutError())
+        except StopIteration:
+            end("ok")
+        except Exception:
+            end(traceback.format_exc())
+        QTimer.singleShot(20, tick)
+
+    tick()
+
+
+QCoreApplication.setAttribute(Qt.ApplicationAttribute.AA_DontUseNativeDialogs)
+sys.excepthook = lambda *error: end("".join(traceback.format_exception(*error)))
+window.setGeometry(0, 0, 1400, 950)
+drive(globals()[FACTS["name"]]())
