@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
-from floewise.plugin.core.chips import CORE, MARGIN, NO_BAG, Bounds, Chips, SceneInfo
+from floewise.plugin.core.chips import CORE, MARGIN, NO_BAG, Bounds, Chips, Patch, SceneInfo
 from floewise.plugin.core.classes import NO_DATA
 from floewise.plugin.core.simulation import simulate
 from floewise.plugin.core.text import Silent
+from floewise.plugin.engine.active.learner import Learner
 from floewise.plugin.engine.classifier import Classifier
 from floewise.plugin.engine.guidance import guide
 from floewise.plugin.engine.radiometry import sample_blocks
@@ -111,3 +112,12 @@ def guided(model, scenes, device):
         offsets = guidance_for(model, scenes, device, index).over(0, 0, *image.shape[1:])
         maps.append(classify(model, image, device, offsets=offsets)[0])
     return np.stack(maps)
+
+
+def learner_for(image, pool, model=None):
+    """An active learner whose pool is these pixel ids."""
+    learner = Learner(info(image), image[None], model, Silent(), spatial=True)
+    rows, columns = np.divmod(pool, image.shape[2])
+    learner.describe([Patch(padded(image, learner.halo, np.nan), rows, columns, pool)])
+    learner.close_pool()
+    return learner

@@ -13,6 +13,7 @@ from pathlib import Path
 from floewise.tests.paths import ROOT
 
 _STOCK = Path("/usr/bin/qgis_process.bin")  # Debian's wrapper passes a flag that it rejects
+_OFFLINE = "[fonts]\ndownloadMissingFonts=false\n[core]\nNewsFeed\\httpsfeedqgisorg\\disabled=true\n"
 _OWN_ENVIRONMENT = ("PYTHON", "QGIS_", "QT_", "GDAL_", "PROJ_", "CONDA_", "GEOTIFF_", "PDAL_")
 
 
@@ -57,10 +58,10 @@ class Install:
             plugin.extractall(self.plugins)
         return self.enable()
 
-    def enable(self, name="floewise", more=""):
+    def enable(self, name="floewise"):
         settings = self.folder / "profiles" / "default" / "QGIS" / "QGIS3.ini"
         settings.parent.mkdir(parents=True, exist_ok=True)
-        settings.write_text(f"[PythonPlugins]\n{name}=true\nprocessing=true\n{more}")
+        settings.write_text(f"[PythonPlugins]\n{name}=true\nprocessing=true\n{_OFFLINE}")
         return self
 
     def environment(self, **more):

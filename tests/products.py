@@ -80,5 +80,6 @@ def radarsat(folder, mission, numbers, gains):
             + "</imageAttributes>"
         )
     namespace = "rcmGsProductSchema" if rcm else "http://www.rsi.ca/rs2/prod/xml/schemas"
-    (metadata / "product.xml").write_text(f'<?xml version="1.0"?>\n<product xmlns="{namespace}">{source}{body}</product>')
+    schema = ' schemaLocation="../support/schemas/rcm_prod_product.xsd"' * rcm
+    (metadata / "product.xml").write_text(f'<?xml version="1.0"?>\n<product xmlns="{namespace}"{schema}>{source}{body}</product>')
     return folder

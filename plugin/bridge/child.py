@@ -13,7 +13,6 @@ from typing import IO, cast
 from ..core.text import Reporter
 
 _POLL_SECONDS = 0.1
-_NO_WINDOW = 0x08000000
 
 
 class Child:
@@ -27,7 +26,7 @@ class Child:
             stdout=pipe,
             stderr=pipe,
             env=environment,
-            creationflags=_NO_WINDOW if hasattr(subprocess, "CREATE_NO_WINDOW") else 0,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._input = cast(IO[bytes], self._process.stdin)
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()

@@ -15,7 +15,7 @@ from .probing import logits_at
 from .samples import Samples, blocks_by_scene
 from .training import Settings, device_for, train
 
-_TEST_PIXELS = 100_000
+_TEST_PIXELS = 30_000
 
 
 def score_fold(

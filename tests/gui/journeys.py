@@ -30,6 +30,8 @@ def pause(seconds=0.4):
 
 
 def picture(name, widget=window):
+    iface.messageBar().clearWidgets()
+    QApplication.processEvents()
     PICTURES.mkdir(parents=True, exist_ok=True)
     widget.grab().save(str(PICTURES / f"{name}.png"))
 
@@ -145,11 +147,7 @@ def labelling():
     yield pause()
     assert not dock.scroller.horizontalScrollBar().isVisible()
     picture("dock-whole", dock.scroller.widget())
-    QgsApplication.setUITheme("Night Mapping")
-    dock.scroller.ensureWidgetVisible(dock.evidence)
-    yield pause()
-    picture("dock-dark")
-    QgsApplication.setUITheme("default")
+    dock.why.setCollapsed(True)
 
     os.kill(session.assistant.engine.pid, 9)
     yield from answer(len(list(filter(session.is_open, session.candidates))))
@@ -189,7 +187,13 @@ def labelling():
     (PICTURES / "validation.html").write_bytes(report.read_bytes())
 
     click(dock.validate)
-    yield lambda: control.session and control.session.asking
+    yield waiting
+    QgsApplication.setUITheme("Night Mapping")
+    dock.why.setCollapsed(False)
+    yield pause()
+    picture("dock-dark")
+    dock.evidence.spatial.toggle()
+    assert control.session.asking
     project.removeMapLayer(layer_named("scene"))
     assert (control.session, dock.work.isVisible()) == (None, False)
     yield lambda: not engines()
@@ -249,7 +253,7 @@ def new_user():
     assert QgsApplication.processingRegistry().algorithmById("floewise:classify")
     installer.uninstallPlugin("floewise", quiet=True)
     yield lambda: "floewise" not in qgis.utils.active_plugins and not engines()
-    assert not Path(qgis.utils.home_plugin_path, "floewise").exists()
+    assert not Path(QgsApplication.qgisSettingsDirPath(), "python/plugins/floewise").exists()
 
 
 def end(verdict):

@@ -31,7 +31,8 @@ class Plot(QWidget):
         painter.fillRect(frame, palette.base())
         painter.setPen(QPen(palette.highlight(), 2) if self.emphasised else QPen(palette.mid(), 1))
         painter.drawRect(frame)
-        painter.setPen(palette.text().color())
+        # QGIS's dark themes darken the palette's base but leave its text black.
+        painter.setPen(QColor("#dddddd" if palette.base().color().lightness() < 128 else "#202020"))
         inside = frame.adjusted(5, 2, -5, -5)
         painter.drawText(inside, _TOP_LEFT, self.title)
         painter.drawText(inside, _TOP_RIGHT, self.note)

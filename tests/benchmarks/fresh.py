@@ -1,0 +1,17 @@
+"""A QGIS profile with the plugin's zip installed, for benchmarks through qgis_process."""
+
+import shutil
+
+from osgeo import gdal
+
+from floewise.tests.installs import Install, plugin_zip
+from floewise.tests.paths import BUILD
+
+gdal.UseExceptions()
+
+
+def fresh_install(name):
+    folder = BUILD / "bench" / name
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir(parents=True)
+    return Install(folder).add(plugin_zip(folder / "floewise.zip"))
