@@ -63,7 +63,8 @@ def radarsat(folder, mission, numbers, gains):
             + "".join(f'<lookupTableFileName sarCalibrationType="Sigma Nought" pole="{p}">lut.xml</lookupTableFileName>' for p in ("HH", "HV"))
             + "<rasterAttributes><sampleType>Magnitude Detected</sampleType><dataType>Integer</dataType>"
             f"<bitsPerSample>16</bitsPerSample>{spacing}<pixelTimeOrdering>Decreasing</pixelTimeOrdering>"
-            f"</rasterAttributes>{geography}</imageReferenceAttributes><sceneAttributes><imageAttributes>"
+            f"</rasterAttributes>{geography}</imageReferenceAttributes><sceneAttributes><numberOfEntries>1</numberOfEntries>"
+            "<imageAttributes>"
             f'<ipdf pole="HH">HH.tif</ipdf><ipdf pole="HV">HV.tif</ipdf><numLines>{height}</numLines>'
             f"<samplesPerLine>{width}</samplesPerLine><incAngNearRng>20</incAngNearRng>"
             "<incAngFarRng>40</incAngFarRng></imageAttributes></sceneAttributes>"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shutil
 import tempfile
 from collections.abc import Iterable
@@ -20,6 +21,7 @@ class Engine:
     """Jobs are the methods of `engine.jobs.Jobs`. It removes `leftovers` if QGIS is killed."""
 
     def __init__(self, python: Interpreter, leftovers: Iterable[str] = ()) -> None:
+        self._python = python.path
         self._scratch = Path(tempfile.mkdtemp(prefix="floewise-"))
         command = [python.path, _LAUNCHER, "plugin.engine.server", self._scratch, *leftovers]
         try:
@@ -67,6 +69,15 @@ class Engine:
                 raise UserError(content)
             getattr(reporter, kind)(content)
         code, last_words = self._child.outcome()
+        if re.search("ImportError|ModuleNotFoundError", last_words):
+            raise UserError(
+                tr(
+                    "The engine's Python ({python}) cannot load its packages: {reason}. "
+                    "Repair it under Raster > Floewise > Engine.",
+                    python=self._python,
+                    reason=last_words.splitlines()[-1],
+                )
+            )
         message = tr(
             "The engine stopped unexpectedly (exit code {code}), perhaps for lack of memory. "
             "Nothing was changed; close other programs and run again.",

@@ -67,31 +67,22 @@ def main() -> None:
     """Arguments: the scratch folder, then any other folders to remove if QGIS dies."""
     connection = _Connection(Path(sys.argv[1]))
     connection.leftovers += sys.argv[2:]
-    jobs = None
+    from .jobs import Jobs  # only now: it takes a second, in which QGIS may be killed
+
+    jobs = Jobs(connection)
     while True:
         try:
-            if jobs is None:
-                from .jobs import Jobs  # slow, and a missing package must become a message
-
-                jobs = Jobs(connection)
             request = connection.receive()
             connection.send(result=getattr(jobs, request["job"])(**request["arguments"]))
+        except ImportError:
+            raise  # QGIS explains it, as it must when this module cannot load either
         except Exception as error:
             connection.send(error=_explained(error))
-            if jobs is None:
-                threading.Event().wait()
 
 
 def _explained(error: Exception) -> str:
     if isinstance(error, UserError):
         return str(error)
-    if isinstance(error, ImportError):
-        return tr(
-            "The engine's Python ({python}) cannot load its packages: {reason}. "
-            "Repair it under Raster > Floewise > Engine.",
-            python=sys.executable,
-            reason=error,
-        )
     if isinstance(error, OSError):
         return explain(error)
     if isinstance(error, MemoryError) or "out of memory" in str(error):

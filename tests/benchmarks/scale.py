@@ -25,7 +25,7 @@ def main():
         make_inputs(install.folder, side)
         table(f"{side:,} x {side:,} x 2", ("Work", "Seconds", "Peak GB", "Mpx/s"), timings(install, side))
     table("Other inputs", ("Work", "Seconds", "Peak GB"), others(install))
-    shutil.rmtree(install.folder)
+    if not os.environ.get("KEEP"): shutil.rmtree(install.folder)
 
 
 def measured(command, environment, folder):
