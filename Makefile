@@ -42,6 +42,8 @@ test-qgis:
 	QT_QPA_PLATFORM=offscreen $(QGIS_PYTHON) -m pytest -q tests $(ENGINE_TESTS:%=--ignore=%)
 
 bench: ## All benchmarks, or some: ONLY="networks accuracy"
+	test -d build/peers || $(ENGINE_PYTHON) -m pip install -q --no-deps --target build/peers \
+	  scikit-activeml iteration-utilities makefun
 	$(ENGINE_PYTHON) $(LAUNCH) tests.benchmarks.main $(ONLY)
 
 zip: ## dist/floewise.zip, from the last commit

@@ -5,7 +5,7 @@ channels:
 dependencies:
   - python >=3.11,<3.14
   - qgis >=3.44,<3.45
-  - pytorch-cpu >=2.4
+  - pytorch-cpu >=2.6,<2.14
   - numpy
   - scipy
   - scikit-learn >=1.3
@@ -14,7 +14,6 @@ dependencies:
   - safetensors >=0.4
   - pip
   - pytest
-  - pytest-xdist
   - hypothesis
   - ruff
   - mypy

@@ -48,7 +48,9 @@ def run(name: str, **parameters: object) -> dict[str, Any]:
 
 
 def draw(panels: dict[str, list[QgsMapLayer]], scene: QgsRasterLayer) -> QImage:
-    picture = QImage(len(panels) * (PANEL + GAP) + GAP, PANEL + CAPTION + GAP, QImage.Format.Format_RGB32)
+    picture = QImage(
+        len(panels) * (PANEL + GAP) + GAP, PANEL + CAPTION + GAP, QImage.Format.Format_RGB32
+    )
     picture.fill(QColor("white"))
     painter = QPainter(picture)
     font = painter.font()

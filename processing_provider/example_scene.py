@@ -43,6 +43,8 @@ class ExampleScene(Algorithm):
         ]
 
     def work(self, run: Run) -> None:
+        import numpy as np
+
         from ..plugin.core.simulation import simulate
         from ..plugin.geo import sigrid, styles
         from ..plugin.geo.example import example_chart, example_grid
@@ -59,9 +61,10 @@ class ExampleScene(Algorithm):
             writer.write(grid.whole, scene.image)
             writer.finish(run.progress)
         if truth_path:
-            names, truth = (STAGES, scene.stages.copy())
-            if run.value("Enum", "TARGET") == 0:
-                names, truth[(truth > 0) & (truth != NO_DATA)] = ICE_AND_WATER, 1
+            names = STAGES if run.value("Enum", "TARGET") else ICE_AND_WATER
+            truth = np.where(
+                scene.stages == NO_DATA, NO_DATA, scene.stages.clip(max=len(names) - 1)
+            )
             with RasterWriter.of_classes(truth_path, grid, dict(enumerate(names))) as writer:
                 writer.write(grid.whole, truth)
                 writer.finish(run.progress)

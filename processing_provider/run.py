@@ -247,5 +247,5 @@ class Run(ExitStack):
 
 def _is_plain_path(destination: str) -> bool:
     scheme = destination.partition(":")[0] if ":" in destination else ""
-    is_uri = len(scheme) > 1 and scheme.isalnum()
+    is_uri = (len(scheme) > 1 and scheme.isalnum()) or "|" in destination
     return bool(destination) and destination != "TEMPORARY_OUTPUT" and not is_uri

@@ -13,7 +13,9 @@ from pathlib import Path
 from floewise.tests.paths import ROOT
 
 _STOCK = Path("/usr/bin/qgis_process.bin")  # Debian's wrapper passes a flag that it rejects
-_OFFLINE = "[fonts]\ndownloadMissingFonts=false\n[core]\nNewsFeed\\httpsfeedqgisorg\\disabled=true\n"
+_OFFLINE = (
+    "[fonts]\ndownloadMissingFonts=false\n[core]\nNewsFeed\\httpsfeedqgisorg\\disabled=true\n"
+)
 _OWN_ENVIRONMENT = ("PYTHON", "QGIS_", "QT_", "GDAL_", "PROJ_", "CONDA_", "GEOTIFF_", "PDAL_")
 
 
@@ -27,7 +29,9 @@ def plugin_zip(path):
 
 def flavours():
     """The QGIS that runs the tests and, where that is another, the system's."""
-    return ["own", "stock"] if _STOCK.exists() and Path(sys.prefix, "conda-meta").exists() else ["own"]
+    return (
+        ["own", "stock"] if _STOCK.exists() and Path(sys.prefix, "conda-meta").exists() else ["own"]
+    )
 
 
 @contextmanager
@@ -71,7 +75,9 @@ class Install:
             variables |= {"PATH": "/usr/bin:/bin", "FLOEWISE_PYTHON": sys.executable}
         (self.folder / "tmp").mkdir(parents=True, exist_ok=True)
         own = {"QGIS_CUSTOM_CONFIG_PATH": self.folder, "TMPDIR": self.folder / "tmp"}
-        return variables | {k: str(v) for k, v in ({"QT_QPA_PLATFORM": "offscreen"} | own | more).items()}
+        return variables | {
+            k: str(v) for k, v in ({"QT_QPA_PLATFORM": "offscreen"} | own | more).items()
+        }
 
     def program(self, name):
         path = shutil.which(name, path=self.environment()["PATH"])
@@ -103,7 +109,7 @@ class Install:
         return printed
 
     def journey(self, name, seconds=240, **facts):
-        """Run a function of `tests/gui/journeys.py` in QGIS's own window. Returns "ok", or why not."""
+        """Run a function of `tests/gui/journeys.py` in QGIS's window. Returns "ok" or why not."""
         verdict = self.folder / "verdict.txt"
         facts = {"name": name, "verdict": verdict, "root": ROOT, "flavour": self.flavour, **facts}
         options = ["--nologo", "--noversioncheck", "--code", ROOT / "tests" / "gui" / "journeys.py"]
@@ -112,7 +118,9 @@ class Install:
             environment = self.environment(JOURNEY=json.dumps(facts, default=str), **display)
             if facts.get("set_up"):
                 del environment["FLOEWISE_PYTHON"]
-            done = subprocess.run(command, env=environment, cwd=self.folder, capture_output=True, text=True)
+            done = subprocess.run(
+                command, env=environment, cwd=self.folder, capture_output=True, text=True
+            )
         return verdict.read_text() if verdict.exists() else f"QGIS died:\n{done.stderr[-3000:]}"
 
     def processes(self):

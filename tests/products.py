@@ -1,4 +1,4 @@
-"""SAR products for tests: real Sentinel-1 annotation around made-up pixels, and small RADARSAT ones."""
+"""SAR products: real Sentinel-1 annotation around made-up pixels, and small RADARSAT ones."""
 
 import zipfile
 from pathlib import Path
@@ -19,7 +19,9 @@ def sentinel1(folder, numbers, options=("COMPRESS=PACKBITS",)):
     (safe / "measurement").mkdir(exist_ok=True)
     for annotation in safe.glob("annotation/*.xml"):
         path = str(safe / "measurement" / f"{annotation.stem}.tiff")
-        image = gdal.GetDriverByName("GTiff").Create(path, EW_WIDTH, EW_HEIGHT, 1, gdal.GDT_UInt16, list(options))
+        image = gdal.GetDriverByName("GTiff").Create(
+            path, EW_WIDTH, EW_HEIGHT, 1, gdal.GDT_UInt16, list(options)
+        )
         for top in range(0, EW_HEIGHT, 1024):
             rows = numbers(annotation.stem.split("-")[3], top, min(1024, EW_HEIGHT - top))
             image.GetRasterBand(1).WriteArray(rows, 0, top)
@@ -35,16 +37,21 @@ def radarsat(folder, mission, numbers, gains):
     tables = metadata / "calibration" if rcm else folder
     tables.mkdir(parents=True)
     for scale, pole in enumerate(("HH", "HV"), 1):
-        image = gdal.GetDriverByName("GTiff").Create(str(metadata / f"{pole}.tif"), width, height, 1, gdal.GDT_UInt16)
+        image = gdal.GetDriverByName("GTiff").Create(
+            str(metadata / f"{pole}.tif"), width, height, 1, gdal.GDT_UInt16
+        )
         image.GetRasterBand(1).WriteArray(numbers // scale)
         image.FlushCache()
     listing = f"<pixelFirstLutValue>0</pixelFirstLutValue><stepSize>1</stepSize><numberOfValues>{width}</numberOfValues>"
-    (tables / "lut.xml").write_text(f"<lut>{listing}<offset>100</offset><gains>{' '.join(map(str, gains))}</gains></lut>")
+    (tables / "lut.xml").write_text(
+        f"<lut>{listing}<offset>100</offset><gains>{' '.join(map(str, gains))}</gains></lut>"
+    )
     points = "".join(
         f"<imageTiePoint><imageCoordinate><line>{r}</line><pixel>{c}</pixel></imageCoordinate><geodeticCoordinate>"
         f"<latitude>{75 - r * 0.000448}</latitude><longitude>{-140 + c * 0.00173}</longitude><height>0</height>"
         "</geodeticCoordinate></imageTiePoint>"
-        for r in np.linspace(0, height - 1, 3) for c in np.linspace(0, width - 1, 3)
+        for r in np.linspace(0, height - 1, 3)
+        for c in np.linspace(0, width - 1, 3)
     )
     geography = (
         "<geographicInformation><{0}><ellipsoidName>WGS 1984</ellipsoidName><semiMajorAxis>6378137</semiMajorAxis>"
@@ -55,12 +62,17 @@ def radarsat(folder, mission, numbers, gains):
         "<radarParameters><polarizations>HH HV</polarizations></radarParameters><orbitAndAttitude><orbitInformation>"
         "<passDirection>Descending</passDirection></orbitInformation></orbitAndAttitude></sourceAttributes>"
     )
-    spacing = "<sampledPixelSpacing>50</sampledPixelSpacing><sampledLineSpacing>50</sampledLineSpacing>"
+    spacing = (
+        "<sampledPixelSpacing>50</sampledPixelSpacing><sampledLineSpacing>50</sampledLineSpacing>"
+    )
     if rcm:
         body = (
             "<imageGenerationParameters><generalProcessingInformation><productType>GRD</productType>"
             "</generalProcessingInformation><sarProcessingInformation/></imageGenerationParameters><imageReferenceAttributes>"
-            + "".join(f'<lookupTableFileName sarCalibrationType="Sigma Nought" pole="{p}">lut.xml</lookupTableFileName>' for p in ("HH", "HV"))
+            + "".join(
+                f'<lookupTableFileName sarCalibrationType="Sigma Nought" pole="{p}">lut.xml</lookupTableFileName>'
+                for p in ("HH", "HV")
+            )
             + "<rasterAttributes><sampleType>Magnitude Detected</sampleType><dataType>Integer</dataType>"
             f"<bitsPerSample>16</bitsPerSample>{spacing}<pixelTimeOrdering>Decreasing</pixelTimeOrdering>"
             f"</rasterAttributes>{geography}</imageReferenceAttributes><sceneAttributes><numberOfEntries>1</numberOfEntries>"
@@ -77,10 +89,15 @@ def radarsat(folder, mission, numbers, gains):
             "<imageAttributes><rasterAttributes><dataType>Magnitude Detected</dataType><bitsPerSample>16</bitsPerSample>"
             f"<numberOfSamplesPerLine>{width}</numberOfSamplesPerLine><numberOfLines>{height}</numberOfLines>{spacing}"
             f'</rasterAttributes>{geography}<lookupTable incidenceAngleCorrection="Sigma Nought">lut.xml</lookupTable>'
-            + "".join(f'<fullResolutionImageData pole="{p}">{p}.tif</fullResolutionImageData>' for p in ("HH", "HV"))
+            + "".join(
+                f'<fullResolutionImageData pole="{p}">{p}.tif</fullResolutionImageData>'
+                for p in ("HH", "HV")
+            )
             + "</imageAttributes>"
         )
     namespace = "rcmGsProductSchema" if rcm else "http://www.rsi.ca/rs2/prod/xml/schemas"
     schema = ' schemaLocation="../support/schemas/rcm_prod_product.xsd"' * rcm
-    (metadata / "product.xml").write_text(f'<?xml version="1.0"?>\n<product xmlns="{namespace}"{schema}>{source}{body}</product>')
+    (metadata / "product.xml").write_text(
+        f'<?xml version="1.0"?>\n<product xmlns="{namespace}"{schema}>{source}{body}</product>'
+    )
     return folder

@@ -20,7 +20,8 @@ class Child:
 
     def __init__(self, command: list[str], environment: dict[str, str]) -> None:
         pipe = subprocess.PIPE
-        self._process = subprocess.Popen(  # nosec B603: a list of arguments, and no shell
+        # A list of arguments, and no shell.
+        self._process = subprocess.Popen(  # nosec B603
             command,
             stdin=pipe,
             stdout=pipe,

@@ -18,7 +18,7 @@ from ..core.text import Reporter, Silent, UserError, tr
 from .child import Child
 from .interpreter import Interpreter, python_in, qgis_python
 
-TORCH = "torch>=2.2,<2.14"
+TORCH = "torch>=2.6,<2.14"
 PACKAGES = ("numpy", "safetensors>=0.4", "scikit-learn>=1.3", "scikit-image>=0.22")
 _PYPI = "https://pypi.org/simple/"
 _TORCH_INDEX = "https://download.pytorch.org/whl/"
@@ -102,7 +102,7 @@ def build_environment(folder: Path, plan: Plan, proxy: str | None, reporter: Rep
 def configured_index() -> str | None:
     """The package index that the user has told pip to use."""
     home, settings = Path.home(), configparser.ConfigParser(interpolation=None, strict=False)
-    folders = [
+    folders: list[str | Path] = [
         *("/etc", "/etc/xdg/pip", home / ".pip", home / "Library/Application Support/pip"),
         Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "pip",
         *(

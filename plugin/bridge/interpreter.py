@@ -15,9 +15,8 @@ _TUNING = {
     # glibc would hand every large tensor back to the system, and fault the next one in anew.
     "MALLOC_MMAP_THRESHOLD_": str(32 * 2**20),
     "MALLOC_TRIM_THRESHOLD_": str(256 * 2**20),
-    # Threads that spin while they wait run many times slower when other programs are busy too.
-    "KMP_BLOCKTIME": "0",
-    "GOMP_SPINCOUNT": "1000",
+    # Milliseconds that idle threads spin. Longer starves other programs; 0 halves training speed.
+    "KMP_BLOCKTIME": "1",
 }
 
 

@@ -74,11 +74,11 @@ class Bounds:
         excess = np.maximum(shares - self.upper, 0).sum(1)
         return np.maximum(excess, np.maximum(self.lower - shares, 0).sum(1))
 
-    def noisy(self, deviation: float, random: np.random.Generator) -> Bounds:
+    def noisy(self, deviation: float, rng: np.random.Generator) -> Bounds:
         """Gaussian noise on the ice share or, with more classes, on each; clipped and rescaled."""
         if not deviation:
             return self
-        central, noise = self.central(), random.normal(0, deviation, self.lower.shape)
+        central, noise = self.central(), rng.normal(0, deviation, self.lower.shape)
         if noise.shape[1] == 2:
             noise[:, 0] = -noise[:, 1]
         shares = np.clip(central + noise, 0, 1) + 1e-9 * central

@@ -34,44 +34,44 @@ class SimulatedScene:
 
 def simulate(seed: int, size: int = 512, *, coast: bool = False) -> SimulatedScene:
     """Make one scene. The same arguments always give the same scene."""
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     rows, columns = np.mgrid[:size, :size] / size
-    heading = random.uniform(0, 2 * np.pi)
+    heading = rng.uniform(0, 2 * np.pi)
     into_pack = (rows - 0.5) * np.sin(heading) + (columns - 0.5) * np.cos(heading)
-    packing = 0.55 + 1.2 * into_pack + 0.25 * _smooth_noise(random, size, 50)
+    packing = 0.55 + 1.2 * into_pack + 0.25 * _smooth_noise(rng, size, 50)
     concentration = np.clip(packing, 0, 1)
 
-    stages, brightness = _lay_ice(random, concentration)
-    image = _backscatter(random, stages, brightness)
-    regions = _draw_regions(random, concentration)
+    stages, brightness = _lay_ice(rng, concentration)
+    image = _backscatter(rng, stages, brightness)
+    regions = _draw_regions(rng, concentration)
     if coast:
-        land = into_pack + 0.03 * _smooth_noise(random, size, 14) > 0.45
-        relief = 2.5 * _smooth_noise(random, size, 2)[land]
+        land = into_pack + 0.03 * _smooth_noise(rng, size, 14) > 0.45
+        relief = 2.5 * _smooth_noise(rng, size, 2)[land]
         image[:, land] = np.array([[-9.0], [-17.0]]) + relief
         stages[land], regions[land] = LAND, -1
     return SimulatedScene(image.astype(np.float32), stages, regions)
 
 
 def _smooth_noise(
-    random: np.random.Generator, size: int, scale: float, stretch: float = 1.0
+    rng: np.random.Generator, size: int, scale: float, stretch: float = 1.0
 ) -> np.ndarray:
     """Gaussian noise of unit variance, correlated over `scale` pixels, longer along one bearing."""
     down, across = np.fft.fftfreq(size)[:, None], np.fft.rfftfreq(size)
-    bearing = random.uniform(0, np.pi)
+    bearing = rng.uniform(0, np.pi)
     along = stretch * (down * np.sin(bearing) + across * np.cos(bearing))
     athwart = down * np.cos(bearing) - across * np.sin(bearing)
     gain = np.exp(-2 * (np.pi * scale) ** 2 * (along**2 + athwart**2))
-    noise = np.fft.irfft2(np.fft.rfft2(random.standard_normal((size, size))) * gain, (size, size))
+    noise = np.fft.irfft2(np.fft.rfft2(rng.standard_normal((size, size))) * gain, (size, size))
     return (noise - noise.mean()) / noise.std()
 
 
 def _cells(
-    random: np.random.Generator, size: int, spacing: int
+    rng: np.random.Generator, size: int, spacing: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Ragged Voronoi cells: each pixel's cell, its gap to the next, and the cells' centres."""
     count = size // spacing + 3
-    centres = (np.mgrid[:count, :count] - 1 + random.random((2, count, count))) * spacing
-    warp = np.stack([_smooth_noise(random, size, spacing / 6) for _ in range(2)]) * spacing / 22
+    centres = (np.mgrid[:count, :count] - 1 + rng.random((2, count, count))) * spacing
+    warp = np.stack([_smooth_noise(rng, size, spacing / 6) for _ in range(2)]) * spacing / 22
     position = np.clip(np.mgrid[:size, :size] + warp, 0, size - 1)
     row, column = (position // spacing).astype(int)
     near = np.stack([(row + i) * count + column + j for i in range(3) for j in range(3)])
@@ -82,54 +82,52 @@ def _cells(
     return cell, second - first, np.clip(centres, 0, size - 1).astype(int)
 
 
-def _lay_ice(
-    random: np.random.Generator, concentration: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _lay_ice(rng: np.random.Generator, concentration: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Floes of three sizes, thin ice between them and leads: stages, and dB offsets per floe."""
     size = len(concentration)
-    age = 2.4 + 1.3 * concentration + 0.8 * _smooth_noise(random, size, 60) + random.normal(0, 0.3)
-    frozen = concentration + 0.15 * _smooth_noise(random, size, 10) > 0.8
-    stages = np.where(frozen, np.where(_smooth_noise(random, size, 30) > 0, 2, 1), 0)
+    age = 2.4 + 1.3 * concentration + 0.8 * _smooth_noise(rng, size, 60) + rng.normal(0, 0.3)
+    frozen = concentration + 0.15 * _smooth_noise(rng, size, 10) > 0.8
+    stages = np.where(frozen, np.where(_smooth_noise(rng, size, 30) > 0, 2, 1), 0)
     brightness = np.zeros((size, size))
     for spacing, chance in ((11, 0.55), (26, 0.5), (64, 0.5)):
-        cell, gap, (row, column) = _cells(random, size, spacing)
-        present = random.random(len(row)) < chance * concentration[row, column]
+        cell, gap, (row, column) = _cells(rng, size, spacing)
+        present = rng.random(len(row)) < chance * concentration[row, column]
         floe = present[cell] & (gap > 1 + 0.12 * spacing * (1 - concentration))
-        stage = np.clip(np.rint(random.normal(age[row, column], 0.5)), 2, 5)
+        stage = np.clip(np.rint(rng.normal(age[row, column], 0.5)), 2, 5)
         stages[floe] = stage[cell[floe]]
-        brightness[floe] = random.normal(0, 0.8, len(row))[cell[floe]]
+        brightness[floe] = rng.normal(0, 0.8, len(row))[cell[floe]]
     for fill in (0, 1):
-        field = _smooth_noise(random, size, 28, stretch=3)
+        field = _smooth_noise(rng, size, 28, stretch=3)
         from_crack = np.abs(field) / (np.hypot(*np.gradient(field)) + 1e-9)
-        lead = (from_crack < 0.8 + 1.3 * _smooth_noise(random, size, 25)) & (stages > 0)
+        lead = (from_crack < 0.8 + 1.3 * _smooth_noise(rng, size, 25)) & (stages > 0)
         stages[lead], brightness[lead] = fill, 0
     return stages.astype(np.uint8), brightness
 
 
 def _backscatter(
-    random: np.random.Generator, stages: np.ndarray, brightness: np.ndarray
+    rng: np.random.Generator, stages: np.ndarray, brightness: np.ndarray
 ) -> np.ndarray:
     """What the radar sees of the stages, in dB."""
     size = len(stages)
     signatures = _SIGNATURES.copy()
-    signatures[:, :2] += random.normal(0, 0.6, (len(signatures), 1))
+    signatures[:, :2] += rng.normal(0, 0.6, (len(signatures), 1))
     hh, hv, slope, roughness = np.moveaxis(signatures[stages], -1, 0)
 
-    swath = np.linspace(0, 1, size, endpoint=False)[:: random.choice([-1, 1])]
-    incidence = random.uniform(22, 30) + 16 * swath - 35
-    gusts = 2.0 * _smooth_noise(random, size, 45) + 0.7 * _smooth_noise(random, size, 3, stretch=6)
-    wind = np.where(stages == 0, np.clip(random.uniform(4, 10) + gusts, 0, 13), 0)
-    surface = brightness + roughness * _smooth_noise(random, size, 1.0)
+    swath = np.linspace(0, 1, size, endpoint=False)[:: rng.choice([-1, 1])]
+    incidence = rng.uniform(22, 30) + 16 * swath - 35
+    gusts = 2.0 * _smooth_noise(rng, size, 45) + 0.7 * _smooth_noise(rng, size, 3, stretch=6)
+    wind = np.where(stages == 0, np.clip(rng.uniform(4, 10) + gusts, 0, 13), 0)
+    surface = brightness + roughness * _smooth_noise(rng, size, 1.0)
     hh = hh + surface + wind + slope * incidence
     hv = hv + surface + 0.6 * wind - 0.12 * incidence
 
     subswath, within = np.divmod(swath * _SUBSWATHS, 1)
     floor = -26.5 - 0.9 * subswath + 6 * (within - 0.5) ** 2
     power = 10 ** (np.stack([hh, hv]) / 10) + 10 ** (floor / 10)
-    return 10 * np.log10(power * random.gamma(_LOOKS, 1 / _LOOKS, power.shape))
+    return 10 * np.log10(power * rng.gamma(_LOOKS, 1 / _LOOKS, power.shape))
 
 
-def _draw_regions(random: np.random.Generator, concentration: np.ndarray) -> np.ndarray:
+def _draw_regions(rng: np.random.Generator, concentration: np.ndarray) -> np.ndarray:
     """Compact regions of similar concentration, as an analyst would draw them."""
     size = len(concentration)
     points = np.stack([*np.mgrid[:size, :size], 260 * concentration], axis=-1).astype(np.float32)
@@ -138,7 +136,7 @@ def _draw_regions(random: np.random.Generator, concentration: np.ndarray) -> np.
         return ((centres**2).sum(1) - 2 * points @ centres.T).argmin(-1)
 
     sample = points[::4, ::4].reshape(-1, 3)
-    centres = random.choice(sample, max(6, round(size * size / _REGION_PIXELS)), replace=False)
+    centres = rng.choice(sample, max(6, round(size * size / _REGION_PIXELS)), replace=False)
     for _ in range(3):
         member = nearest(sample, centres)
         centres = np.stack([sample[member == k].mean(0) for k in np.unique(member)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+from typing import cast
 
 import numpy as np
 import torch
@@ -35,7 +36,7 @@ class CropLearner:
     A pixel's soft label is softmax((`logits` + its bag's `offsets`) / TEMPERATURE).
     """
 
-    def __init__(self, network: UNet, samples: Samples, random: np.random.Generator) -> None:
+    def __init__(self, network: UNet, samples: Samples, rng: np.random.Generator) -> None:
         where = samples.device.where
         self.network, self.average = network.train(), copy.deepcopy(network)
         self.logits = torch.zeros(len(samples.bag), samples.classes, dtype=torch.half, device=where)
@@ -46,13 +47,13 @@ class CropLearner:
         self.loss = torch.zeros((), device=where)
 
         self._samples = samples
-        self._centres = samples.draw(_CENTRES * samples.sizes / samples.sizes.sum(), random)
+        self._centres = samples.draw(_CENTRES * samples.sizes / samples.sizes.sum(), rng)
         square = samples.square(CROP)
         self._turns = torch.stack([s.rot90(n) for s in (square, square.T) for n in range(4)])
         named = dict(network.named_parameters())
         inner = [n for n, p in named.items() if p.ndim == 4 and n.startswith(("down", "up"))]
         self._muon = Muon([named.pop(name) for name in inner], samples.device.training_dtype)
-        self._outer = list(named.values())
+        self._outer: list[Tensor] = list(named.values())
         self._moments = [[torch.zeros_like(p) for p in self._outer] for _ in range(2)]
         self._live, self._averaged = (
             [array for array in each.state_dict().values() if array.is_floating_point()]
@@ -70,7 +71,8 @@ class CropLearner:
             self.loss += loss
 
     def _adam_step(self) -> None:
-        gradients = [p.grad for p in self._outer]
+        """For the stem, head and norms. PyTorch's own would add a second of imports."""
+        gradients = [cast(Tensor, p.grad) for p in self._outer]
         mean, square = self._moments
         torch._foreach_lerp_(mean, gradients, 0.1)
         torch._foreach_lerp_(square, torch._foreach_mul(gradients, gradients), 0.02)

@@ -74,20 +74,20 @@ class PatchLearner:
 def fit_published(
     network: PatchNetwork,
     samples: Samples,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     reporter: Reporter,
     *,
     pretrained: bool = False,
 ) -> Fit:
     """Train `network` in place, leaving it as it was at its least validation error."""
     total = min(PATCHES_PER_SCENE * samples.scene_count, MOST_PATCHES)
-    drawn = samples.draw(total * samples.sizes / samples.sizes.sum(), random)
-    held_out = _validation_bags(samples, random)
+    drawn = samples.draw(total * samples.sizes / samples.sizes.sum(), rng)
+    held_out = _validation_bags(samples, rng)
     in_validation = samples.tensor(held_out)[samples.bag[drawn]]
     points = drawn[~in_validation]
     bag = samples.bag[points].long()
     validation = drawn[in_validation] if held_out.any() else points
-    clicks = _repeated_labelled_points(samples, len(points), random)
+    clicks = _repeated_labelled_points(samples, len(points), rng)
     learner = PatchLearner(network, samples)
 
     def relabel() -> Tensor:
@@ -117,18 +117,18 @@ def fit_published(
     return Fit(curve, best_epoch, drawn, logits, samples.shares(drawn, logits), held_out)
 
 
-def _validation_bags(samples: Samples, random: np.random.Generator) -> np.ndarray:
+def _validation_bags(samples: Samples, rng: np.random.Generator) -> np.ndarray:
     """A mask of bags to hold out. Each class's richest bag stays in training."""
     present = np.flatnonzero(samples.sizes)
     held_out = np.zeros(len(samples.sizes), bool)
     if len(present) >= _FEWEST_BAGS_TO_VALIDATE:
         spare = np.setdiff1d(present, present[samples.bounds.lower[present].argmax(0)])
-        held_out[random.permutation(spare)[: round(VALIDATION_SHARE * len(present))]] = True
+        held_out[rng.permutation(spare)[: round(VALIDATION_SHARE * len(present))]] = True
     return held_out
 
 
-def _repeated_labelled_points(samples: Samples, others: int, random: np.random.Generator) -> Tensor:
+def _repeated_labelled_points(samples: Samples, others: int, rng: np.random.Generator) -> Tensor:
     if not len(samples.labelled):
         return samples.labelled
-    picks = random.integers(len(samples.labelled), size=round(_LABELLED_SHARE * others))
+    picks = rng.integers(len(samples.labelled), size=round(_LABELLED_SHARE * others))
     return samples.labelled[samples.tensor(picks)]

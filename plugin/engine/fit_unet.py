@@ -23,15 +23,15 @@ MIX_ABOVE_LATER = 1.2
 def fit_unet(
     network: UNet,
     samples: Samples,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     reporter: Reporter,
     effort: Effort,
     *,
     pretrained: bool = False,
 ) -> Fit:
     """Train `network` in place. The E-step consults, and the result is, its running average."""
-    points = samples.draw_evenly(random)
-    learner = CropLearner(network, samples, random)
+    points = samples.draw_evenly(rng)
+    learner = CropLearner(network, samples, rng)
     step = samples.device.repeated(learner.step)
     # A trained network starts on the shares too: were it confidently wrong about today's scene,
     # it would blame the chart and never change its mind.

@@ -3,12 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from typing import cast
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 PATCH = 21
+_HAS_FUSED_TANH = (
+    torch.backends.mkldnn.is_available() and "AVX" in torch.backends.cpu.get_cpu_capability()
+)
 
 
 class PatchNetwork(nn.Module):
@@ -41,7 +45,7 @@ class PatchNetwork(nn.Module):
         """
         hidden = self.hidden.weight.unflatten(1, (3, 3, 50)).permute(0, 3, 1, 2)
         output = self.output.weight[:, :, None, None]
-        output_bias = self.output.bias
+        output_bias: Tensor = self.output.bias
         if len(output) == 1:
             output = torch.cat([torch.zeros_like(output), output])
             output_bias = functional.pad(output_bias, (1, 0))
@@ -61,16 +65,16 @@ class PatchNetwork(nn.Module):
 
 
 def _layer(
-    weight: Tensor, bias: Tensor, inputs: int, outputs: int, dtype: torch.dtype
+    weight: Tensor, bias: Tensor | None, inputs: int, outputs: int, dtype: torch.dtype
 ) -> tuple[Tensor, Tensor]:
     extra = outputs - len(weight)
     weight = functional.pad(weight, (0, 0, 0, 0, 0, inputs - weight.shape[1], 0, extra))
     weight = weight.to(dtype).contiguous(memory_format=torch.channels_last)
-    return weight, functional.pad(bias, (0, extra)).to(dtype)
+    return weight, functional.pad(cast(Tensor, bias), (0, extra)).to(dtype)
 
 
 def _tanh_conv(x: Tensor, weight: Tensor, bias: Tensor, *, dilation: int) -> Tensor:
-    if x.is_cpu and torch.backends.mkldnn.is_available():
+    if x.is_cpu and _HAS_FUSED_TANH:
         # oneDNN applies tanh while the sums are still in registers.
         return torch.ops.mkldnn._convolution_pointwise(
             x, weight, bias, [0, 0], [1, 1], [dilation] * 2, 1, "tanh", [], ""

@@ -74,16 +74,16 @@ class Samples:
         dtype = torch.float32 if array.dtype == np.float64 else None
         return torch.as_tensor(array, dtype=dtype, device=self.device.where)
 
-    def draw(self, wanted: np.ndarray, random: np.random.Generator) -> Tensor:
+    def draw(self, wanted: np.ndarray, rng: np.random.Generator) -> Tensor:
         """Random pixels: about `wanted[b]` of bag b, and all of a bag that has fewer."""
         chance = (wanted / np.maximum(self.sizes, 1) * (self.sizes > 0)).astype(np.float32)
-        lots = random.random(len(self._bag_on_host), dtype=np.float32)
+        lots = rng.random(len(self._bag_on_host), dtype=np.float32)
         return self.tensor(np.flatnonzero(lots < chance[self._bag_on_host]))
 
-    def draw_evenly(self, random: np.random.Generator) -> Tensor:
+    def draw_evenly(self, rng: np.random.Generator) -> Tensor:
         """Enough pixels of every bag to tell its shares."""
         each = np.clip(_POINTS / np.count_nonzero(self.sizes), 100, 2000)
-        return self.draw(np.full(len(self.sizes), each), random)
+        return self.draw(np.full(len(self.sizes), each), rng)
 
     def square(self, side: int) -> Tensor:
         """Flat offsets (side, side) from a square's top left pixel."""

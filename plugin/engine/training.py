@@ -50,7 +50,7 @@ def train(
     Also returns what the training report plots.
     """
     torch.manual_seed(settings.seed)
-    random = np.random.default_rng(settings.seed)
+    rng = np.random.default_rng(settings.seed)
     blocks = blocks_by_scene(chips)
     if start is None:
         method, known = Method(settings.method), np.zeros(len(classes), bool)
@@ -85,13 +85,13 @@ def train(
     network.to(device.where)
     pretrained = start is not None
     if isinstance(network, UNet):
-        fit = fit_unet(network, samples, random, reporter, settings.effort, pretrained=pretrained)
+        fit = fit_unet(network, samples, rng, reporter, settings.effort, pretrained=pretrained)
     elif isinstance(network, TextureMachine):
         if len(samples.labelled):
             raise UserError(tr("The baselines learn from bags alone. Leave the labels out."))
-        fit = fit_linear(network, method, samples, random, reporter)
+        fit = fit_linear(network, method, samples, rng, reporter)
     else:
-        fit = fit_published(network, samples, random, reporter, pretrained=pretrained)
+        fit = fit_published(network, samples, rng, reporter, pretrained=pretrained)
 
     shares = samples.shares(fit.points, fit.logits)
     summary = {

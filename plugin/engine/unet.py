@@ -57,7 +57,7 @@ class UNet(nn.Module):
         network = copy.deepcopy(self).eval().requires_grad_(False)
         for block in network.children():
             if isinstance(block, nn.Sequential):
-                block[0] = fuse_conv_bn_eval(block[0], block[1])  # type: ignore[type-var]
+                block[0] = fuse_conv_bn_eval(block[0], block[1])  # type: ignore[arg-type, type-var]
                 del block[1]
         return network.to(dtype=dtype, memory_format=torch.channels_last)  # type: ignore[call-overload]
 

@@ -42,7 +42,7 @@ def score_fold(
     pairs = zip(testing.scenes, blocks_by_scene(testing))
     readings = [model.radiometry.reading(*pair, Silent(), training=True) for pair in pairs]
     samples = Samples(testing, bounds, model.radiometry, readings, device)
-    wanted = _TEST_PIXELS * samples.sizes / max(samples.sizes.sum(), 1)
+    wanted = _TEST_PIXELS * samples.sizes / max(int(samples.sizes.sum()), 1)
     points = samples.draw(wanted, np.random.default_rng(settings.seed))
     if not len(points):
         return {"pixels": 0, "proportion_error": None, "accuracy": None}

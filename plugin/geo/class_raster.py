@@ -72,9 +72,9 @@ class ClassRaster:
         self, count: Callable[[int], int], seed: int, reporter: Reporter
     ) -> tuple[np.ndarray, np.ndarray]:
         """Ids and values of random pixels: `count(n)` of each class that has n, in order of id."""
-        random = np.random.default_rng(seed)
+        rng = np.random.default_rng(seed)
         ranks = {
-            value: random.choice(total, min(count(total), total), replace=False)
+            value: rng.choice(total, min(count(total), total), replace=False)
             for value, total in enumerate(self.totals(reporter).tolist())
             if total
         }

@@ -169,7 +169,8 @@ class FieldDecoder:
         if not known:
             raise Undecodable(tr("no share given"))
         if len(shares) == 1:
-            shares = known = [1 - known[0], known[0]]
+            known = [1 - known[0], known[0]]
+            shares = [*known]
         if sum(known) > 1 + _ROUNDING:
             raise Undecodable(tr("shares that add up to more than the whole"))
         # The remainder belongs to the blank fields or, with none, to any class.

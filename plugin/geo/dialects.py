@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import codes
+from .egg import Range
 
 Row = Mapping[str, Any]  # attributes by upper-case field name, with None for NULL
 
@@ -91,8 +92,8 @@ def _version_3_stages(row: Row) -> list[str]:
         return ["", "99"]  # a trace and a stage, or two stages: there is no telling
     partials = [codes.CONCENTRATION.get(code) for code in amounts]
     total = codes.CONCENTRATION.get(code_of(row.get("ICEACT")))
-    if len(stages) == 4 and len(partials) == 3 and isinstance(total, codes.Range):
-        named = sum(part.high for part in partials if isinstance(part, codes.Range))
+    if len(stages) == 4 and len(partials) == 3 and isinstance(total, Range):
+        named = sum(part.high for part in partials if isinstance(part, Range))
         return ["", *stages] if named < total.low - 0.01 else stages
     return stages
 

@@ -170,7 +170,7 @@ def _pixels(
 ) -> LabelledPixels:
     """A pixel labelled twice keeps its later label. Large polygons are sampled evenly."""
     found = [np.zeros((3, 0), np.int64)]
-    random = np.random.default_rng(0)
+    rng = np.random.default_rng(0)
     for geometry, position in labels:
         reporter.check_canceled()
         in_pixels = grid.to_pixels(geometry)
@@ -185,7 +185,7 @@ def _pixels(
                 within = np.argwhere(
                     burner.burn(around._replace(top=top, height=height)) != NOTHING
                 )
-                places.append(within[random.random(len(within)) < kept] + (top, around.left))
+                places.append(within[rng.random(len(within)) < kept] + (top, around.left))
             rows, columns = np.concatenate(places or [np.zeros((0, 2), int)]).T
         if not is_polygon(geometry) or not len(rows):
             points = in_pixels.pointOnSurface() if is_polygon(geometry) else in_pixels

@@ -58,15 +58,15 @@ def patches_of(
 
 def draw_pool(scene: Scene, sea: Sea, seed: int, reporter: Reporter) -> np.ndarray:
     """Ids of pixels to choose among: scattered over a small scene, in clumps over a large one."""
-    grid, random = scene.grid, np.random.default_rng(seed)
+    grid, rng = scene.grid, np.random.default_rng(seed)
     wanted = min(POOL_PIXELS, _POOL_VALUES // scene.bands)
     is_small = grid.width * grid.height <= _WHOLE_SCENE_PIXELS
     windows, found, count = list(grid.windows(_CELL, _CELL)), [], 0
-    for index in random.permutation(len(windows)):
+    for index in rng.permutation(len(windows)):
         reporter.check_canceled()
         window = windows[index]
         if not is_small:
-            left, top = random.integers(0, _CELL - _CLUMP + 1, 2) // _ALIGNMENT * _ALIGNMENT
+            left, top = rng.integers(0, _CELL - _CLUMP + 1, 2) // _ALIGNMENT * _ALIGNMENT
             window = grid.clipped(
                 Window(window.left + int(left), window.top + int(top), _CLUMP, _CLUMP)
             )
@@ -84,4 +84,4 @@ def draw_pool(scene: Scene, sea: Sea, seed: int, reporter: Reporter) -> np.ndarr
                 scene=scene.name,
             )
         )
-    return random.permutation(np.concatenate(found))[:wanted]
+    return rng.permutation(np.concatenate(found))[:wanted]

@@ -60,7 +60,7 @@ def block_means(values: np.ndarray, looks: int) -> np.ndarray:
     """Over `looks` by `looks` pixels; NaN where any of them is. Ragged edges are dropped."""
     rows, columns = values.shape[0] // looks, values.shape[1] // looks
     down = values[: rows * looks, : columns * looks].reshape(rows, looks, -1).sum(1)
-    return sum(down[:, n::looks] for n in range(looks)) / np.float32(looks**2)
+    return np.sum([down[:, n::looks] for n in range(looks)], 0) / np.float32(looks**2)
 
 
 def decibels(power: np.ndarray) -> np.ndarray:

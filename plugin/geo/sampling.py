@@ -45,12 +45,12 @@ def sample_chips(
                     other=other.scene.bands,
                 )
             )
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     pixel_bytes = 4 * first.bands + 5 + 2 * len(scenes[0].classes)
     for core in (CORE, _SPARSE_CORE):
         side = core + 2 * MARGIN
         most = max(budget // (pixel_bytes * side * side), 1)
-        cells = [_cells(*pair, core, random, reporter) for pair in zip(scenes, labels)]
+        cells = [_cells(*pair, core, rng, reporter) for pair in zip(scenes, labels)]
         urgency = np.concatenate([urgency for _, urgency in cells])
         if len(urgency) <= most:
             break
@@ -94,7 +94,7 @@ def _cells(
     found: SceneBags,
     labelled: LabelledPixels,
     core: int,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     reporter: Reporter,
 ) -> tuple[np.ndarray, np.ndarray]:
     """The corners (cells, 2) of the cores worth reading, and how soon each is wanted.
@@ -107,9 +107,9 @@ def _cells(
     centred = burner.burn(coarse.whole)
     owner = np.where(centred != NOTHING, centred, burner.burn(coarse.whole, touching=True))
     size = np.bincount(owner.ravel() + 1)[owner + 1]
-    urgency = np.where(owner != NOTHING, random.random(owner.shape) * np.sqrt(size), np.inf)
+    urgency = np.where(owner != NOTHING, rng.random(owner.shape) * np.sqrt(size), np.inf)
     cells = labelled.rows // core, labelled.columns // core
-    urgency[cells] = np.minimum(urgency[cells], random.random(len(labelled)) / 2)
+    urgency[cells] = np.minimum(urgency[cells], rng.random(len(labelled)) / 2)
     wanted = np.isfinite(urgency)
     return np.argwhere(wanted) * core, urgency[wanted]
 

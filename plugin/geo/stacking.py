@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -51,8 +50,8 @@ def stack(scenes: dict[str, Scene], pixel_size: float, reporter: Reporter) -> Pr
     looks = max(round(pixel_size / (first.info.pixel_size or pixel_size)), 1)
     if looks > min(first.grid.width, first.grid.height):
         raise UserError(tr("{scene} is smaller than one pixel of that size.", scene=first.name))
-    size = {"width": first.grid.width // looks, "height": first.grid.height // looks}
-    grid, unit = replace(first.grid.coarsened(looks), **size), _unit(scenes, reporter)
+    whole_cells = Window(0, 0, first.grid.width // looks, first.grid.height // looks)
+    grid, unit = first.grid.coarsened(looks).part(whole_cells), _unit(scenes, reporter)
     names = {AS_STORED: tr("dB"), POWER: tr("linear power"), AMPLITUDE: tr("amplitude")}
     reporter.info(tr("The files are read as {unit}.", unit=names[unit]))
 

@@ -28,6 +28,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from ..core.text import tr
+from .class_raster import ClassRaster
 from .colours import CONCENTRATIONS, WATER
 from .dialects import code_of
 
@@ -39,8 +40,8 @@ _BAG_TIP = """[% replace("egg", array('&', '<', '>'), array('&amp;', '&lt;', '&g
 
 def style_classes(layer: QgsRasterLayer) -> None:
     """Only the named entries of the file's palette."""
-    entries = [entry for entry in layer.dataProvider().colorTable(1) if entry.color.alpha()]
-    used = [entry for entry in entries if entry.color != QColor("black")]
+    named = ClassRaster(layer.source()).names
+    used = [entry for entry in layer.dataProvider().colorTable(1) if int(entry.value) in named]
     classes = QgsPalettedRasterRenderer.colorTableToClassData(used)
     layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
 

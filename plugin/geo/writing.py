@@ -54,7 +54,7 @@ class RasterWriter:
         palette = gdal.ColorTable()
         for position, (value, name) in enumerate(classes.items()):
             colour = QColor((colours or {}).get(name) or class_colour(name, position))
-            palette.SetColorEntry(value, (colour.red(), colour.green(), max(colour.blue(), 1)))
+            palette.SetColorEntry(value, colour.getRgb())
         band = writer._dataset.GetRasterBand(1)
         band.SetColorTable(palette)
         band.SetCategoryNames([classes.get(value, "") for value in range(max(classes) + 1)])

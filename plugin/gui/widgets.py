@@ -49,7 +49,7 @@ def button(text: str) -> QPushButton:
     return QPushButton(text, focusPolicy=Qt.FocusPolicy.NoFocus)
 
 
-def layer_box(kinds: Filter) -> QgsMapLayerComboBox:
+def layer_box(kinds: QgsMapLayerProxyModel.Filter) -> QgsMapLayerComboBox:
     """It starts empty, and long names do not widen it."""
     box = QgsMapLayerComboBox()
     box.setFilters(kinds)

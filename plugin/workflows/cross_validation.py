@@ -39,14 +39,14 @@ def cross_validate(
     design: Design,
     progress: Progress,
 ) -> list[dict[str, Any]]:
-    random, classes = np.random.default_rng(design.seed), list(scenes[0].classes)
+    rng, classes = np.random.default_rng(design.seed), list(scenes[0].classes)
     bounds = bounds_of([bag for found in scenes for bag in found.bags])
     sizes = [len(found.bags) for found in scenes]
     groups = len(scenes) if design.by_scene else sum(sizes)
     if groups < 2:
         raise UserError(tr("There is only one scene or bag to hold out. Add more."))
     folds = min(design.folds, groups)
-    fold_of = random.permutation(groups) % folds
+    fold_of = rng.permutation(groups) % folds
     fold_of = np.repeat(fold_of, sizes) if design.by_scene else fold_of
 
     progress.step(tr("Reading the scenes"), 0.02)
@@ -58,7 +58,7 @@ def cross_validate(
         raise UserError(
             tr("The truth holds more classes than the bags. Use one with the same classes.")
         )
-    shared = {"bounds": bounds, "taught": bounds.noisy(design.noise, random), "classes": classes}
+    shared = {"bounds": bounds, "taught": bounds.noisy(design.noise, rng), "classes": classes}
     unlabelled = replace(chips, label=np.full_like(chips.label, NO_DATA))
     engine.call("hold", progress, chips=unlabelled, truth=chips.label, **shared)
 

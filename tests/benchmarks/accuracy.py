@@ -37,9 +37,19 @@ def main():
         for learner in BOTH
     )
     table("Unseen scenes, with no chart (%)", ("", *sets[:3]), unseen)
-    rivals = (row(learner, learner, folds=FOLDS) for learner in ("dominant", "proportion", "default"))
+    rivals = (
+        row(learner, learner, folds=FOLDS) for learner in ("dominant", "proportion", "default")
+    )
     table(f"Other ways to train the default network, {FOLDS} fold(s) (%)", ("", *sets), rivals)
-    header = "", "Alone", "Exact chart", "Noise 0.1", "Noise 0.3", "Concentration error", "Calibration error"
+    header = (
+        "",
+        "Alone",
+        "Exact chart",
+        "Noise 0.1",
+        "Noise 0.3",
+        "Concentration error",
+        "Calibration error",
+    )
     table("Guided by the chart, held-out bags of the first fold (%)", header, map(guidance, sets))
     noisy = (
         row(f"{learner}, noise {noise}", learner, noise=noise, folds=FOLDS)
@@ -52,7 +62,9 @@ def main():
 def guidance(name):
     run, scenes, device = Run(name, "default", "bags", 0), datasets.load(name), choose_device()
     model, held_out = run.model(), run.held_out(scenes)
-    chances = np.stack([classify(model, image, device, probability=True)[1] for image in scenes.images])
+    chances = np.stack(
+        [classify(model, image, device, probability=True)[1] for image in scenes.images]
+    )
     maps = [chances.argmax(1)]
     maps += [guided(model, datasets.with_noise(scenes, noise), device) for noise in (0, 0.1, 0.3)]
 

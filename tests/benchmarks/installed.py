@@ -28,7 +28,12 @@ def held_out_accuracy(install, folds=range(FOLDS), **training):
             truth = gdal.Translate("", str(flood / f"{name}_truth.tif"), format="MEM")
             values = truth.ReadAsArray()
             truth.GetRasterBand(1).Fill(0)
-            gdal.Rasterize(truth, str(folder / f"{name}.gpkg"), burnValues=[1], where=f"polygon % {FOLDS} = {fold}")
+            gdal.Rasterize(
+                truth,
+                str(folder / f"{name}.gpkg"),
+                burnValues=[1],
+                where=f"polygon % {FOLDS} = {fold}",
+            )
             scored = (truth.ReadAsArray() == 1) & (values != 255)
             right.append((gdal.Open(str(folder / "m.tif")).ReadAsArray() == values)[scored])
     return float(np.concatenate(right).mean())

@@ -31,5 +31,8 @@ def main():
 
     splits = [(name, block) for name, size in BLOCKS.items() for block in (0, size)]
     header = [f"{name}, {'blocks' if block else 'random'}" for name, block in splits]
-    rows = ((title, *(last_kappa(*split, options) for split in splits)) for title, options in CONTENDERS.items())
+    rows = (
+        (title, *(last_kappa(*split, options) for split in splits))
+        for title, options in CONTENDERS.items()
+    )
     table(f"Kappa after 100 added labels, {REPEATS} seeds", ("", *header), rows)

@@ -19,9 +19,18 @@ SEEDS = range(*map(int, os.environ.get("SEEDS", "10").split(",")))
 
 def main():
     scores = 100 * np.array([one_scene(seed) for seed in SEEDS])
-    titles = "Chart alone", "Chart alone, trained on", "Dock's map after the clicks", "Trained on with the clicks"
+    titles = (
+        "Chart alone",
+        "Chart alone, trained on",
+        "Dock's map after the clicks",
+        "Trained on with the clicks",
+    )
     rows = zip(titles, scores.mean(0).tolist(), (scores > scores[:, :1]).sum(0))
-    table(f"{CLICKS} clicks on each of {len(SEEDS)} simulated scenes", ("", "Accuracy (%)", "Scenes improved"), rows)
+    table(
+        f"{CLICKS} clicks on each of {len(SEEDS)} simulated scenes",
+        ("", "Accuracy (%)", "Scenes improved"),
+        rows,
+    )
 
 
 def one_scene(seed):
@@ -36,7 +45,9 @@ def one_scene(seed):
     learner = learner_for(image, np.random.default_rng(0).permutation(truth.size)[:50_000], first)
     query = {"heuristic": Heuristic.AUTOMATIC, "count": 5, "diverse": True, "seed": 0}
     while len(ids) < CLICKS:
-        ids = np.append(ids, learner.suggest(ids, truth[ids], scenes.classes, ids[:0], **query)["ids"])
+        ids = np.append(
+            ids, learner.suggest(ids, truth[ids], scenes.classes, ids[:0], **query)["ids"]
+        )
     learner.fit(ids, truth[ids], scenes.classes)
     labels = np.where(np.isin(np.arange(truth.size), ids), truth, NO_DATA).astype(np.uint8)
     maps = [classify(model, image, device)[0] for model in (first, trained(start=first))]

@@ -1,6 +1,8 @@
 """`make bench`. Each benchmark is a module with `main()` that prints Markdown tables.
 
-Those of the engine need neither QGIS nor GDAL:  python plugin/bridge/launch.py tests.benchmarks.networks
+Those of the engine need neither QGIS nor GDAL:
+
+    python plugin/bridge/launch.py tests.benchmarks.networks
 """
 
 import os

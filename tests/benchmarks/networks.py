@@ -34,7 +34,9 @@ def main():
 def classification(devices):
     scenes, where = simulated([11]), choose_device().where
     side = 2048 if where.type == "cpu" else 10_000
-    image = np.pad(simulated([12]).images[0], [(0, 0), (0, side - 512), (0, side - 512)], "symmetric")
+    image = np.pad(
+        simulated([12]).images[0], [(0, 0), (0, side - 512), (0, side - 512)], "symmetric"
+    )
     network, part = plain.paper_network(2).to(where), torch.from_numpy(image[:, : side // 32, :500])
     peer = part[0].numel() / seconds(lambda: plain.classify(network, part, where), 3)
     yield "Plain PyTorch, patch by patch", f"{peer / 1e6:.3f} Mpx/s", "", ""
@@ -42,7 +44,9 @@ def classification(devices):
         how = Settings(method, Effort.QUICK), choose_device(), Silent()
         model, maps = train(scenes.chips(), scenes.bounds, scenes.classes, *how)[0], []
         for precision in devices:
-            classifier = classifier_for(model, scenes.images[0], choose_device(reduced=precision == "16-bit"))
+            classifier = classifier_for(
+                model, scenes.images[0], choose_device(reduced=precision == "16-bit")
+            )
             block = padded(image, classifier.halo, np.nan)
             maps.append(classifier.classify(block)[0])
             speed = side**2 / seconds(lambda: classifier.classify(block), 3)  # noqa: B023
@@ -87,4 +91,7 @@ def whole_training():
     taken = seconds(lambda: epochs.append(plain.train(scenes, device.where)))
     yield f"Plain PyTorch version of the paper ({epochs[0]} epochs)", taken
     data = scenes.chips(), scenes.bounds, scenes.classes
-    yield "Default method, standard effort", seconds(lambda: train(*data, Settings(), device, Silent()))
+    yield (
+        "Default method, standard effort",
+        seconds(lambda: train(*data, Settings(), device, Silent())),
+    )

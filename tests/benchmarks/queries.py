@@ -1,6 +1,7 @@
 """From the last label of a batch to the next candidates, beside scikit-activeml if it is there."""
 
 import importlib.util
+import sys
 
 import numpy as np
 from sklearn.svm import SVC
@@ -8,6 +9,7 @@ from sklearn.svm import SVC
 from floewise.plugin.core.classes import STAGES, Heuristic
 from floewise.tests.arrays import learner_for, simulated
 from floewise.tests.benchmarks.report import seconds, table
+from floewise.tests.paths import BUILD
 
 
 def main():
@@ -18,6 +20,7 @@ def main():
     query = {"heuristic": Heuristic.AUTOMATIC, "count": 5, "diverse": True, "seed": 0}
     ours = seconds(lambda: learner.suggest(ids, labels, list(STAGES), ids[:0], **query), 5)
     rows = [("Floewise", f"{ours:.3f}", "")]
+    sys.path.append(str(BUILD / "peers"))
     if importlib.util.find_spec("skactiveml"):
         from skactiveml.classifier import SklearnClassifier
         from skactiveml.pool import UncertaintySampling

@@ -6,7 +6,10 @@ import time
 def table(title, header, rows):
     print(f"\n### {title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
     for row in rows:
-        print(f"| {' | '.join(f'{c:.1f}' if isinstance(c, float) else str(c) for c in row)} |", flush=True)
+        print(
+            f"| {' | '.join(f'{c:.1f}' if isinstance(c, float) else str(c) for c in row)} |",
+            flush=True,
+        )
 
 
 def seconds(work, repeats=1):

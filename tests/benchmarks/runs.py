@@ -69,7 +69,9 @@ class Run:
         with (
             rivals.training_with(self.learner) if self.learner in rivals.LEARNERS else nullcontext()
         ):
-            settings = Settings(Method.PUBLISHED if self.learner == "published" else Method.UNET, seed=self.fold)
+            settings = Settings(
+                Method.PUBLISHED if self.learner == "published" else Method.UNET, seed=self.fold
+            )
             model, _ = train(chips, seen.bounds, seen.classes, settings, device, Silent())
         scores["cpu_seconds"] = time.process_time() - started
         model.save(str(self.path.with_suffix(".floewise")))

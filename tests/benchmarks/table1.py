@@ -5,7 +5,13 @@ from floewise.tests.benchmarks.accuracy import BOTH, FOLDS
 from floewise.tests.benchmarks.report import table
 from floewise.tests.benchmarks.runs import BASELINES, pooled
 
-SHARES = {"Exact": 0.0, "Noise 0.1": 0.1, "Noise 0.2": 0.2, "Noise 0.3": 0.3, "Tenths": datasets.TENTHS}
+SHARES = {
+    "Exact": 0.0,
+    "Noise 0.1": 0.1,
+    "Noise 0.2": 0.2,
+    "Noise 0.3": 0.3,
+    "Tenths": datasets.TENTHS,
+}
 
 
 def main():

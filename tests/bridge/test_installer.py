@@ -19,8 +19,13 @@ def add_wheel(index, name, files):
     (index / name).mkdir(parents=True, exist_ok=True)
     wheel = index / name / f"{name}-1.0-py3-none-any.whl"
     with zipfile.ZipFile(wheel, "w") as archive:
-        archive.writestr(f"{name}-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n")
-        archive.writestr(f"{name}-1.0.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n")
+        archive.writestr(
+            f"{name}-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n"
+        )
+        archive.writestr(
+            f"{name}-1.0.dist-info/WHEEL",
+            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
+        )
         archive.writestr(f"{name}-1.0.dist-info/RECORD", "")
         for path, text in files.items():
             archive.writestr(path, text)
@@ -31,7 +36,11 @@ def add_wheel(index, name, files):
 def index(plugin, tmp_path, monkeypatch):
     """Its one package lends the environment the packages of the engine that the tests use."""
     real = Path(os.environ.get("FLOEWISE_PYTHON", sys.executable)).parents[1]
-    add_wheel(tmp_path / "index", "lent", {"lent.pth": str(next(real.glob("lib/python3*/site-packages/torch")).parent)})
+    add_wheel(
+        tmp_path / "index",
+        "lent",
+        {"lent.pth": str(next(real.glob("lib/python3*/site-packages/torch")).parent)},
+    )
     for name in ("FLOEWISE_PYTHON", "PIP_FIND_LINKS"):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
@@ -73,7 +82,9 @@ def test_a_tampered_pip_is_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(
         installer.urllib.request.OpenerDirector,
         "open",
-        lambda self, url, **more: opener(self, (tmp_path / "page").as_uri() if url.endswith("/") else url, **more),
+        lambda self, url, **more: opener(
+            self, (tmp_path / "page").as_uri() if url.endswith("/") else url, **more
+        ),
     )
     with pytest.raises(UserError, match="damaged"):
         installer._download_pip(tmp_path, tmp_path.as_uri(), None)
@@ -81,7 +92,13 @@ def test_a_tampered_pip_is_refused(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("platform", "cuda", "build"),
-    [("linux", False, "cpu"), ("linux", True, None), ("win32", False, None), ("win32", True, "cu128"), ("darwin", False, None)],
+    [
+        ("linux", False, "cpu"),
+        ("linux", True, None),
+        ("win32", False, None),
+        ("win32", True, "cu128"),
+        ("darwin", False, None),
+    ],
 )
 def test_the_build_of_torch_suits_the_machine(platform, cuda, build):
     assert (Plan(cuda, None, platform).torch_index or "").rpartition("/")[2] == (build or "")
@@ -89,7 +106,9 @@ def test_the_build_of_torch_suits_the_machine(platform, cuda, build):
 
 
 def test_the_users_index_is_named_without_its_password(tmp_path, monkeypatch):
-    (tmp_path / "pip.conf").write_text("[global]\nindex-url = https://me:s%40cret@mirror.example/simple\n")
+    (tmp_path / "pip.conf").write_text(
+        "[global]\nindex-url = https://me:s%40cret@mirror.example/simple\n"
+    )
     monkeypatch.delenv("PIP_INDEX_URL", raising=False)
     monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
     said = Plan.for_this_machine().describe(tmp_path)
@@ -98,7 +117,14 @@ def test_the_users_index_is_named_without_its_password(tmp_path, monkeypatch):
 
 
 def test_qgiss_proxy_is_passed_on():
-    values = {"Enabled": True, "Type": "HttpProxy", "Host": "proxy.example", "Port": 3128, "User": "me", "Password": "a@b"}
+    values = {
+        "Enabled": True,
+        "Type": "HttpProxy",
+        "Host": "proxy.example",
+        "Port": 3128,
+        "User": "me",
+        "Password": "a@b",
+    }
     for name, value in values.items():
         QgsSettings().setValue(f"proxy/proxy{name}", value)
     QgsNetworkAccessManager.instance().setupDefaultProxyAndCache()
@@ -116,11 +142,17 @@ VERSIONED = f"python{sys.version_info.major}.{sys.version_info.minor}"
     [
         ("OSGeo4W/bin/qgis-bin.exe", "OSGeo4W/apps/Python", "OSGeo4W/apps/Python/python.exe"),
         ("QGIS.app/Contents/MacOS/QGIS", "elsewhere", f"QGIS.app/Contents/MacOS/bin/{VERSIONED}"),
-        ("QGIS.app/Contents/MacOS/QGIS", "QGIS.app/Contents/Frameworks", f"QGIS.app/Contents/MacOS/{VERSIONED}"),
+        (
+            "QGIS.app/Contents/MacOS/QGIS",
+            "QGIS.app/Contents/Frameworks",
+            f"QGIS.app/Contents/MacOS/{VERSIONED}",
+        ),
         ("usr/bin/qgis.bin", "usr", f"usr/bin/{VERSIONED}"),
     ],
 )
-def test_qgiss_python_is_found_in_each_platforms_layout(tmp_path, monkeypatch, program, prefix, python):
+def test_qgiss_python_is_found_in_each_platforms_layout(
+    tmp_path, monkeypatch, program, prefix, python
+):
     (tmp_path / python).parent.mkdir(parents=True)
     (tmp_path / python).touch()
     monkeypatch.setattr(sys, "executable", str(tmp_path / program))

@@ -26,7 +26,9 @@ def blobs(count, classes=4, seed=0):
 def evidence():
     (labelled, labels), (pool, _) = blobs(60), blobs(500, seed=1)
     machines, support = fit_machines(labelled, labels, 4)
-    return heuristics.Evidence(pool, machines.decide(pool), np.arange(500) % 3 > 0, labelled, support)
+    return heuristics.Evidence(
+        pool, machines.decide(pool), np.arange(500) % 3 > 0, labelled, support
+    )
 
 
 def test_the_machines_are_scikit_learns(evidence):
@@ -38,7 +40,9 @@ def test_the_machines_are_scikit_learns(evidence):
 @pytest.mark.parametrize("heuristic", list(Heuristic)[1:])
 def test_every_heuristic_picks_distinct_open_pixels_and_repeats(evidence, heuristic, diverse):
     def query(count):
-        return heuristics.query(heuristic, evidence, count, np.random.default_rng(0), diverse=diverse)
+        return heuristics.query(
+            heuristic, evidence, count, np.random.default_rng(0), diverse=diverse
+        )
 
     assert len(set(query(5))) == 5
     assert evidence.open[query(5)].all()
@@ -59,12 +63,23 @@ def test_rankings_follow_their_definitions(seed, classes):
 @given(seeds)
 def test_indicators_are_scipys(seed):
     x = np.random.default_rng(seed).beta(2, 5, 200)
-    expected = x.mean(), x.std(), stats.skew(x), stats.kurtosis(x, fisher=False), np.percentile(x, 25)
+    expected = (
+        x.mean(),
+        x.std(),
+        stats.skew(x),
+        stats.kurtosis(x, fisher=False),
+        np.percentile(x, 25),
+    )
     assert np.allclose(heuristics.indicators(x), expected)
 
 
 def test_the_automatic_choice_agrees_with_the_papers_table_3():
-    rows = [[0.48, 0, 0, 0, 0.19], [0.40, 0, 0, 0, 0.19], [0.49, 0, 0, 0, 0.20], [0.38, 0, 0, 0, 0.14]]
+    rows = [
+        [0.48, 0, 0, 0, 0.19],
+        [0.40, 0, 0, 0, 0.19],
+        [0.49, 0, 0, 0, 0.20],
+        [0.38, 0, 0, 0, 0.14],
+    ]
     assert heuristics.automatic_choice(dict(zip(RANKINGS, rows))) == Heuristic.MIN
     rows[1][0] = 0.3
     assert heuristics.automatic_choice(dict(zip(RANKINGS, rows))) == Heuristic.MCLU
@@ -72,7 +87,9 @@ def test_the_automatic_choice_agrees_with_the_papers_table_3():
 
 def test_diversity_spreads_a_batch(evidence):
     def likeness(diverse):
-        rows = heuristics.query(Heuristic.MCLU, evidence, 5, np.random.default_rng(0), diverse=diverse)
+        rows = heuristics.query(
+            Heuristic.MCLU, evidence, 5, np.random.default_rng(0), diverse=diverse
+        )
         return kernel(evidence.pool[rows], evidence.pool[rows]).sum()
 
     assert likeness(True) < likeness(False)

@@ -12,18 +12,29 @@ from floewise.plugin.engine.baselines.texture import TextureMachine
 
 
 def by_scikit_image(window, step):
-    matrix = graycomatrix(window, [step], [0, np.pi / 2], LEVELS, symmetric=True).sum(3, keepdims=True)
+    matrix = graycomatrix(window, [step], [0, np.pi / 2], LEVELS, symmetric=True).sum(
+        3, keepdims=True
+    )
     chances = matrix[matrix > 0] / matrix.sum()
     entropy = -(chances * np.log(chances)).sum()
     return [entropy, *(graycoprops(matrix, name)[0, 0] for name in ("contrast", "correlation"))]
 
 
 @settings(max_examples=20)
-@given(st.integers(0, 10**6), st.sampled_from([(11, 1), (21, 1), (33, 4)]), st.sampled_from([1, 3, LEVELS]))
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([(11, 1), (21, 1), (33, 4)]),
+    st.sampled_from([1, 3, LEVELS]),
+)
 def test_glcm_statistics_are_scikit_images(seed, shape, levels):
     window, step = shape
-    image = np.random.default_rng(seed).integers(levels, size=(window + 3, window + 5), dtype=np.uint8)
-    expected, tensor = by_scikit_image(image[2 : 2 + window, 4 : 4 + window], step), torch.from_numpy(image).long()[None]
+    image = np.random.default_rng(seed).integers(
+        levels, size=(window + 3, window + 5), dtype=np.uint8
+    )
+    expected, tensor = (
+        by_scikit_image(image[2 : 2 + window, 4 : 4 + window], step),
+        torch.from_numpy(image).long()[None],
+    )
     assert np.allclose(glcm_statistics(tensor, window, step)[0, :, 2, 4], expected, atol=1e-4)
     alone = tensor[:, 2 : 2 + window, 4 : 4 + window]
     assert np.allclose(glcm_statistics(alone, window, step).flatten(), expected, atol=1e-4)
@@ -44,5 +55,8 @@ def test_both_baselines_find_a_boundary_from_shares_alone():
     truth = random.random(2000) < shares[bag]
     features = random.normal(0, 1, (2000, 3)) + np.outer(truth - 0.5, [4, 0, 0])
     first = random.random(2000) < shares[bag]
-    for plane in (inverse_calibration(features, bag, shares), proportion_svm(features, bag, shares, shares, first)):
+    for plane in (
+        inverse_calibration(features, bag, shares),
+        proportion_svm(features, bag, shares, shares, first),
+    ):
         assert ((features @ plane[:-1] + plane[-1] > 0) == truth).mean() > 0.95

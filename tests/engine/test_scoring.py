@@ -15,10 +15,17 @@ def test_scores_of_an_asymmetric_matrix_are_scikit_learns(seed, classes):
     truth = random.integers(classes, size=400)
     mapped = np.where(random.random(400) < 0.3, 0, truth)
     matrix = scoring.confusion(mapped, truth, classes)
-    measures = metrics.precision_score, metrics.recall_score, metrics.f1_score, metrics.jaccard_score
+    measures = (
+        metrics.precision_score,
+        metrics.recall_score,
+        metrics.f1_score,
+        metrics.jaccard_score,
+    )
     assert np.array_equal(matrix.T, metrics.confusion_matrix(truth, mapped))
     assert scoring.kappa(matrix) == pytest.approx(metrics.cohen_kappa_score(truth, mapped))
-    assert np.allclose(scoring.per_class(matrix).T, [m(truth, mapped, average=None) for m in measures])
+    assert np.allclose(
+        scoring.per_class(matrix).T, [m(truth, mapped, average=None) for m in measures]
+    )
 
 
 def test_olofssons_worked_example():

@@ -14,7 +14,7 @@ import processing
 import qgis.utils
 from osgeo import gdal
 from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsProject, QgsVectorLayer
-from qgis.PyQt.QtCore import QCoreApplication, QPoint, Qt, QTimer
+from qgis.PyQt.QtCore import QCoreApplication, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMessageBox
 from qgis.utils import iface
@@ -83,12 +83,18 @@ def labelling():
     picture("dock-empty")
 
     def waiting():
-        return control.session and control.session.current is not None and not control.session.asking
+        return (
+            control.session and control.session.current is not None and not control.session.asking
+        )
 
     def answer(count):
         for _ in range(count):
             yield waiting
-            press("x" if truth[control.session.current] == 255 else str(truth[control.session.current] + 1))
+            press(
+                "x"
+                if truth[control.session.current] == 255
+                else str(truth[control.session.current] + 1)
+            )
 
     def saved():
         layer = QgsVectorLayer(control.session.labels.layer.source())
@@ -104,7 +110,10 @@ def labelling():
     assert list(dock.classes.rows) == ["water", "ice"]
     yield waiting
     session = control.session
-    middle = control.view.overlay.on_screen(session.current).toPoint() - canvas.viewport().rect().center()
+    middle = (
+        control.view.overlay.on_screen(session.current).toPoint()
+        - canvas.viewport().rect().center()
+    )
     assert (len(session.candidates), middle.manhattanLength() < 5) == (5, True)
 
     first = session.current
@@ -121,9 +130,13 @@ def labelling():
     yield from answer(44)
 
     yield waiting
-    own = next(p for p in range(session.current - 3 * 512 - 9, len(truth)) if p >= 0 and truth[p] != 255 and session.is_open(p))
+    own = next(
+        p
+        for p in range(session.current - 3 * 512 - 9, len(truth))
+        if p >= 0 and truth[p] != 255 and session.is_open(p)
+    )
     control.view.overlay.centre_on(own, zoom=False)
-    for key in ("21" if truth[own] == 0 else "12"):  # label wrongly, then relabel
+    for key in "21" if truth[own] == 0 else "12":  # label wrongly, then relabel
         yield pause(0.1)
         click(canvas.viewport(), control.view.overlay.on_screen(own).toPoint())
         assert session.current == own
@@ -163,7 +176,11 @@ def labelling():
     yield lambda: not engines()
     iface.addProject(str(Path(FACTS["scene"]).with_suffix(".qgz")))
     yield waiting
-    assert (saved(), control.session.classes, dock.evidence.heuristic.currentIndex()) == (labels, ["water", "ice"], 3)
+    assert (saved(), control.session.classes, dock.evidence.heuristic.currentIndex()) == (
+        labels,
+        ["water", "ice"],
+        3,
+    )
 
     later(lambda: click(dock.save))
     yield lambda: shown(QFileDialog)
@@ -212,7 +229,11 @@ def new_user():
     plugin = qgis.utils.plugins["floewise"]
     later(plugin.actions["example"].trigger)
     if FACTS.get("set_up"):
-        yield lambda: plugin.engine_page and "not installed" in plugin.engine_page.status.toPlainText()
+        yield (
+            lambda: (
+                plugin.engine_page and "not installed" in plugin.engine_page.status.toPlainText()
+            )
+        )
         picture("engine-absent", plugin.engine_page)
         click(plugin.engine_page.install)
 

@@ -10,7 +10,14 @@ from floewise.tests.gis import box, memory_layer, read, rows_of, run, write_rast
 @pytest.fixture(scope="module", params=[0, 1], ids=["ice and water", "stages"])
 def drafted(request, plugin, tmp_path_factory):
     folder = tmp_path_factory.mktemp("draft")
-    made = run("examplescene", SEED=3, TARGET=request.param, RASTER=folder / "s.tif", CHART="memory:", TRUTH=folder / "t.tif")
+    made = run(
+        "examplescene",
+        SEED=3,
+        TARGET=request.param,
+        RASTER=folder / "s.tif",
+        CHART="memory:",
+        TRUTH=folder / "t.tif",
+    )
     draft = run("draftchart", RASTER=made["TRUTH"], MIN_AREA=150, OUTPUT=folder / "d.shp")
     return made | draft | {"TARGET": request.param}
 
@@ -27,7 +34,10 @@ def test_polygons_are_valid_large_enough_and_tile_the_sea(drafted):
 
 def test_extract_bags_reads_it_back_to_within_a_tenth(drafted):
     given = {"RASTER": drafted["RASTER"], "CHART": drafted["OUTPUT"], "TARGET": drafted["TARGET"]}
-    bags, truth = rows_of(run("extractbags", **given, OUTPUT="memory:")["OUTPUT"]), ClassRaster(drafted["TRUTH"])
+    bags, truth = (
+        rows_of(run("extractbags", **given, OUTPUT="memory:")["OUTPUT"]),
+        ClassRaster(drafted["TRUTH"]),
+    )
     owner = Burner(truth.grid, [bag.geometry() for bag in bags]).burn(truth.grid.whole)
     values = read(drafted["TRUTH"])
     assert len(bags) == len(rows_of(drafted["OUTPUT"]))
@@ -46,7 +56,11 @@ def halves(tmp_path):
 
 
 def test_the_ice_edge_stops_at_no_data_and_concentration_has_the_chosen_scale(halves, tmp_path):
-    outputs = {"OUTPUT": "memory:", "ICE_EDGE": tmp_path / "e.gpkg", "CONCENTRATION": tmp_path / "c.tif"}
+    outputs = {
+        "OUTPUT": "memory:",
+        "ICE_EDGE": tmp_path / "e.gpkg",
+        "CONCENTRATION": tmp_path / "c.tif",
+    }
     run("draftchart", RASTER=halves, SCALE=4, EDGE=50, **outputs)
     (edge,) = rows_of(tmp_path / "e.gpkg")
     assert edge.geometry().length() == pytest.approx(15_000, abs=200)
@@ -56,7 +70,11 @@ def test_the_ice_edge_stops_at_no_data_and_concentration_has_the_chosen_scale(ha
 
 
 def test_the_analysts_polygons_are_kept_and_compared(halves):
-    rows = [(box(50, 0, 150, 100), {"CT": "80"}), (box(0, 100, 150, 150), {"CT": "24"}), (box(900, 0, 990, 50), {"CT": "92"})]
+    rows = [
+        (box(50, 0, 150, 100), {"CT": "80"}),
+        (box(0, 100, 150, 150), {"CT": "24"}),
+        (box(900, 0, 990, 50), {"CT": "92"}),
+    ]
     layer = run("draftchart", RASTER=halves, CHART=memory_layer(rows), OUTPUT="memory:")["OUTPUT"]
     off, within, elsewhere = rows_of(layer)
     assert (off["mapped"], off["difference"], within["difference"]) == pytest.approx((0.5, -0.3, 0))

@@ -15,7 +15,14 @@ from qgis.core import QgsProcessingException
 from floewise.tests.gis import Log, read, run
 from floewise.tests.installs import Install
 
-STAGES = ["Extracting bags", "Reading the scenes", "Training", "Preparing the model", "Classifying", "Adding overviews"]
+STAGES = [
+    "Extracting bags",
+    "Reading the scenes",
+    "Training",
+    "Preparing the model",
+    "Classifying",
+    "Adding overviews",
+]
 OUTPUTS = {"OUTPUT": "m.tif", "PROBABILITY": "p.tif", "MODEL": "m.floewise", "REPORT": "r.html"}
 
 
@@ -35,7 +42,9 @@ def job(example, install, tmp_path):
         path.write_text("yesterday's")
     yield {"RASTER": example.scene, "CHART": example.chart, "METHOD": 3, "FEATURES": 0, **outputs}
     assert wait_for(lambda: not install.processes())
-    assert {path.name: path.read_text() for path in (tmp_path / "out").iterdir()} == dict.fromkeys(OUTPUTS.values(), "yesterday's")
+    assert {path.name: path.read_text() for path in (tmp_path / "out").iterdir()} == dict.fromkeys(
+        OUTPUTS.values(), "yesterday's"
+    )
     assert not list((install.folder / "tmp").glob("floewise-*"))
 
 
@@ -85,7 +94,10 @@ def test_a_full_temporary_disk(job, install):
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
         resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
 
-    command, options = install.command("mapfromchart", **job), {"capture_output": True, "text": True}
+    command, options = (
+        install.command("mapfromchart", **job),
+        {"capture_output": True, "text": True},
+    )
     done = subprocess.run(command, env=install.environment(), preexec_fn=limit, **options)
     assert done.returncode
     assert "free space" in done.stderr
@@ -95,7 +107,9 @@ def test_a_full_temporary_disk(job, install):
 @pytest.fixture
 def small_disk(tmp_path):
     def mount(options):
-        if subprocess.run(["mount", "-t", "tmpfs", "-o", options, "none", disk], capture_output=True).returncode:
+        if subprocess.run(
+            ["mount", "-t", "tmpfs", "-o", options, "none", disk], capture_output=True
+        ).returncode:
             pytest.skip("no right to mount a small disk")
         return disk
 
@@ -125,11 +139,18 @@ def test_a_full_or_read_only_disk(job, small_disk, output, options, cause):
 @pytest.mark.parametrize("name", ["bags.gpkg", "bags.shp"])
 def test_bags_on_a_full_disk(example, small_disk, name):
     with pytest.raises(QgsProcessingException, match="free space"):
-        run("extractbags", RASTER=example.scene, CHART=example.chart, OUTPUT=small_disk("size=64k") / name)
+        run(
+            "extractbags",
+            RASTER=example.scene,
+            CHART=example.chart,
+            OUTPUT=small_disk("size=64k") / name,
+        )
 
 
 def test_a_python_without_the_packages(job, tmp_path, monkeypatch):
-    subprocess.run([shutil.which("python"), "-m", "venv", "--without-pip", tmp_path / "bare"], check=True)
+    subprocess.run(
+        [shutil.which("python"), "-m", "venv", "--without-pip", tmp_path / "bare"], check=True
+    )
     monkeypatch.setenv("FLOEWISE_PYTHON", str(tmp_path / "bare" / "bin" / "python"))
     with pytest.raises(QgsProcessingException, match="cannot load its packages"):
         run("mapfromchart", **job)
@@ -137,8 +158,12 @@ def test_a_python_without_the_packages(job, tmp_path, monkeypatch):
 
 def test_two_jobs_at_once(example, trained, install):
     def classify(name):
-        install.succeed("classify", RASTER=example.scene, MODEL=trained.model, BAGS=example.bags, OUTPUT=name)
+        install.succeed(
+            "classify", RASTER=example.scene, MODEL=trained.model, BAGS=example.bags, OUTPUT=name
+        )
         return read(install.folder / name)
 
     with ThreadPoolExecutor() as pool:
-        assert all((each == read(trained.output)).all() for each in pool.map(classify, ["a.tif", "b.tif"]))
+        assert all(
+            (each == read(trained.output)).all() for each in pool.map(classify, ["a.tif", "b.tif"])
+        )

@@ -33,16 +33,34 @@ def test_the_chains_run(flavour, archive, example, trained, tmp_path):
 
     def run(chain, outputs, **inputs):
         # Older QGIS puts each step's name before its outputs'.
-        usage = subprocess.run([install.program("qgis_process"), "help", f"floewise:{chain}"], env=install.environment(), capture_output=True, text=True)
-        names = {re.search(rf"^((\w+:)?{name}):", usage.stdout, re.MULTILINE)[1]: file for name, file in outputs.items()}
+        usage = subprocess.run(
+            [install.program("qgis_process"), "help", f"floewise:{chain}"],
+            env=install.environment(),
+            capture_output=True,
+            text=True,
+        )
+        names = {
+            re.search(rf"^((\w+:)?{name}):", usage.stdout, re.MULTILINE)[1]: file
+            for name, file in outputs.items()
+        }
         install.succeed(chain, RASTER=example.scene, **inputs, **names)
 
-    run("Scene and chart to draft chart", {"map": "m.tif", "draft": "d.gpkg"}, CHART=example.chart, EFFORT=0)
+    run(
+        "Scene and chart to draft chart",
+        {"map": "m.tif", "draft": "d.gpkg"},
+        CHART=example.chart,
+        EFFORT=0,
+    )
     assert accuracy(install.folder / "m.tif", example.truth) > 0.85
     assert {polygon["POLY_TYPE"] for polygon in rows_of(install.folder / "d.gpkg")} <= {"I", "W"}
     run("Model and new scene to ice edge", {"map": "n.tif", "edge": "e.gpkg"}, MODEL=trained.model)
     assert rows_of(install.folder / "e.gpkg")
-    run("Chart to pixels worth labelling", {"model": "m.floewise", "pixels": "p.gpkg"}, CHART=example.chart, EFFORT=0)
+    run(
+        "Chart to pixels worth labelling",
+        {"model": "m.floewise", "pixels": "p.gpkg"},
+        CHART=example.chart,
+        EFFORT=0,
+    )
     assert len(rows_of(install.folder / "p.gpkg")) == 10
 
 
@@ -62,9 +80,13 @@ def test_french_reaches_messages_from_the_engine(install, example):
     settings = install.folder / "profiles/default/QGIS/QGIS3.ini"
     settings.write_text(settings.read_text() + "[locale]\noverrideFlag=true\nuserLocale=fr_CA\n")
     (install.folder / "m.floewise").write_text("not a model")
-    code, printed = install.run("classify", RASTER=example.scene, MODEL="m.floewise", OUTPUT="m.tif")
+    code, printed = install.run(
+        "classify", RASTER=example.scene, MODEL="m.floewise", OUTPUT="m.tif"
+    )
     french = json.loads((ROOT / "i18n" / "fr.json").read_bytes())
-    (message,) = (text for english, text in french.items() if "is not a whole Floewise model" in english)
+    (message,) = (
+        text for english, text in french.items() if "is not a whole Floewise model" in english
+    )
     assert code
     assert message.format(path="m.floewise") in printed
 
@@ -73,12 +95,21 @@ def test_the_zip_meets_the_plugin_repositorys_rules(archive):
     with zipfile.ZipFile(archive) as plugin:
         names, metadata = plugin.namelist(), configparser.ConfigParser()
         metadata.read_string(plugin.read("floewise/metadata.txt").decode())
-        assert not any(entry.external_attr >> 16 & 0o111 for entry in plugin.infolist() if not entry.is_dir())
+        assert not any(
+            entry.external_attr >> 16 & 0o111 for entry in plugin.infolist() if not entry.is_dir()
+        )
     general = metadata["general"]
     assert archive.stat().st_size < 25e6
     assert {"floewise/LICENSE", "floewise/__init__.py", f"floewise/{general['icon']}"} <= set(names)
-    assert not [name for name in names if re.search(r"/\.|\.(sh|so|pyc|exe)$|requirements\.txt|/tests/", name)]
-    assert all(general[key] for key in ("name", "description", "about", "version", "author", "email", "repository"))
+    assert not [
+        name
+        for name in names
+        if re.search(r"/\.|\.(sh|so|pyc|exe)$|requirements\.txt|/tests/", name)
+    ]
+    assert all(
+        general[key]
+        for key in ("name", "description", "about", "version", "author", "email", "repository")
+    )
 
 
 def test_every_algorithm_has_help_and_a_place_in_the_manual():

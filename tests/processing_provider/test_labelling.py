@@ -8,7 +8,18 @@ from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 
 from floewise.plugin.geo.scene import Scene
-from floewise.tests.gis import Log, accuracy, labels_from, memory_layer, needs_real_data, read, rows_of, run, speckle, write_raster
+from floewise.tests.gis import (
+    Log,
+    accuracy,
+    labels_from,
+    memory_layer,
+    needs_real_data,
+    read,
+    rows_of,
+    run,
+    speckle,
+    write_raster,
+)
 from floewise.tests.paths import REAL_DATA
 
 LANDCOVER = REAL_DATA / "landcover"
@@ -26,14 +37,29 @@ def some_pixels(example):
 
 def test_from_nothing_it_suggests_varied_pixels_outside_the_mask(example):
     land = QgsVectorLayer(example.chart + "|subset=POLY_TYPE = 'L'")
-    points = run("suggestpixels", RASTER=example.scene, MASK=land, COUNT=12, OUTPUT="memory:")["OUTPUT"]
+    points = run("suggestpixels", RASTER=example.scene, MASK=land, COUNT=12, OUTPUT="memory:")[
+        "OUTPUT"
+    ]
     assert [point["rank"] for point in rows_of(points)] == list(range(1, 13))
     assert set(read(example.truth).ravel()[pixels_of(points, example.scene)]) == {0, 1}
 
 
 def test_with_labels_it_suggests_uncertain_pixels(example, some_pixels, tmp_path):
-    log, outputs = Log(), {"OUTPUT": tmp_path / "p.gpkg", "UNCERTAINTY": tmp_path / "u.tif", "REPORT": tmp_path / "r.html"}
-    run("suggestpixels", log, RASTER=example.scene, LABELS=labels_from(example, some_pixels), **outputs)
+    log, outputs = (
+        Log(),
+        {
+            "OUTPUT": tmp_path / "p.gpkg",
+            "UNCERTAINTY": tmp_path / "u.tif",
+            "REPORT": tmp_path / "r.html",
+        },
+    )
+    run(
+        "suggestpixels",
+        log,
+        RASTER=example.scene,
+        LABELS=labels_from(example, some_pixels),
+        **outputs,
+    )
     chosen, uncertainty = pixels_of(tmp_path / "p.gpkg", example.scene), read(tmp_path / "u.tif")
     assert len(set(chosen) - set(some_pixels)) == 10
     assert uncertainty.ravel()[chosen].min() > 0.95 > 0.5 > np.median(uncertainty)
@@ -42,15 +68,37 @@ def test_with_labels_it_suggests_uncertain_pixels(example, some_pixels, tmp_path
 
 
 def test_with_a_model_it_asks_where_that_is_unsure(example, trained, tmp_path):
-    points = run("suggestpixels", RASTER=example.scene, MODEL=trained.model, OUTPUT="memory:")["OUTPUT"]
-    run("classify", RASTER=example.scene, MODEL=trained.model, OUTPUT=tmp_path / "m.tif", PROBABILITY=tmp_path / "p.tif")
-    assert np.abs(read(tmp_path / "p.tif").ravel()[pixels_of(points, example.scene)] - 0.5).max() < 0.05
+    points = run("suggestpixels", RASTER=example.scene, MODEL=trained.model, OUTPUT="memory:")[
+        "OUTPUT"
+    ]
+    run(
+        "classify",
+        RASTER=example.scene,
+        MODEL=trained.model,
+        OUTPUT=tmp_path / "m.tif",
+        PROBABILITY=tmp_path / "p.tif",
+    )
+    assert (
+        np.abs(read(tmp_path / "p.tif").ravel()[pixels_of(points, example.scene)] - 0.5).max()
+        < 0.05
+    )
 
 
-@pytest.mark.parametrize(("names", "values"), [(("water", "ice"), {0, 1}), ((7, 200), {7, 200}), (("<b>", "a"), {0, 1})])
-def test_a_map_from_names_or_numbers_and_its_model_repeats_it(example, some_pixels, tmp_path, names, values):
+@pytest.mark.parametrize(
+    ("names", "values"), [(("water", "ice"), {0, 1}), ((7, 200), {7, 200}), (("<b>", "a"), {0, 1})]
+)
+def test_a_map_from_names_or_numbers_and_its_model_repeats_it(
+    example, some_pixels, tmp_path, names, values
+):
     labels, model = labels_from(example, some_pixels, names, "kind"), tmp_path / "m.floewise"
-    run("mapfromlabels", RASTER=example.scene, LABELS=labels, CLASS_FIELD="kind", OUTPUT=tmp_path / "m.tif", MODEL=model)
+    run(
+        "mapfromlabels",
+        RASTER=example.scene,
+        LABELS=labels,
+        CLASS_FIELD="kind",
+        OUTPUT=tmp_path / "m.tif",
+        MODEL=model,
+    )
     mapped, truth = read(tmp_path / "m.tif"), read(example.truth)
     layer = QgsRasterLayer(str(tmp_path / "m.tif"))
     assert set(np.unique(mapped)) == values
@@ -61,11 +109,26 @@ def test_a_map_from_names_or_numbers_and_its_model_repeats_it(example, some_pixe
         assert np.array_equal(read(tmp_path / "again.tif"), mapped)
 
 
-def test_a_few_labels_on_a_chart_trained_model_keep_its_quality(example, trained, some_pixels, tmp_path):
+def test_a_few_labels_on_a_chart_trained_model_keep_its_quality(
+    example, trained, some_pixels, tmp_path
+):
     given = {"LABELS": labels_from(example, some_pixels[:6]), "START_MODEL": trained.model}
-    run("mapfromlabels", RASTER=example.scene, **given, OUTPUT=tmp_path / "m.tif", MODEL=tmp_path / "m.floewise")
-    run("classify", RASTER=example.scene, MODEL=tmp_path / "m.floewise", OUTPUT=tmp_path / "again.tif")
-    assert accuracy(tmp_path / "m.tif", example.truth) > accuracy(trained.output, example.truth) - 0.02
+    run(
+        "mapfromlabels",
+        RASTER=example.scene,
+        **given,
+        OUTPUT=tmp_path / "m.tif",
+        MODEL=tmp_path / "m.floewise",
+    )
+    run(
+        "classify",
+        RASTER=example.scene,
+        MODEL=tmp_path / "m.floewise",
+        OUTPUT=tmp_path / "again.tif",
+    )
+    assert (
+        accuracy(tmp_path / "m.tif", example.truth) > accuracy(trained.output, example.truth) - 0.02
+    )
     assert np.array_equal(read(tmp_path / "again.tif"), read(tmp_path / "m.tif"))
 
 
@@ -79,8 +142,17 @@ def test_many_bands_and_no_georeferencing(tmp_path):
     pixels = speckle(200, 40, 60)
     pixels[50:90, :, 30:] += 3
     scene = write_raster(tmp_path / "s.tif", pixels, None, None)
-    points = [(f"POINT({x} {y})", {"class": int(x > 30)}) for x in (5.5, 20.5, 40.5, 55.5) for y in (-5.5, -30.5)]
-    run("mapfromlabels", RASTER=scene, LABELS=memory_layer(points, "", "Point"), OUTPUT=tmp_path / "m.tif")
+    points = [
+        (f"POINT({x} {y})", {"class": int(x > 30)})
+        for x in (5.5, 20.5, 40.5, 55.5)
+        for y in (-5.5, -30.5)
+    ]
+    run(
+        "mapfromlabels",
+        RASTER=scene,
+        LABELS=memory_layer(points, "", "Point"),
+        OUTPUT=tmp_path / "m.tif",
+    )
     assert (read(tmp_path / "m.tif") == (np.arange(60) >= 30)).mean() > 0.95
     assert gdal.Open(str(tmp_path / "m.tif")).GetGeoTransform(can_return_null=True) is None
 
@@ -88,16 +160,43 @@ def test_many_bands_and_no_georeferencing(tmp_path):
 @needs_real_data
 def test_polygons_over_landsat(tmp_path):
     folder = LANDCOVER / "landsat5_amazon"
-    run("mapfromlabels", RASTER=folder / "image.tif", LABELS=folder / "polygons.geojson", CLASS_FIELD="class", OUTPUT=tmp_path / "m.tif")
+    run(
+        "mapfromlabels",
+        RASTER=folder / "image.tif",
+        LABELS=folder / "polygons.geojson",
+        CLASS_FIELD="class",
+        OUTPUT=tmp_path / "m.tif",
+    )
     mapped, truth = read(tmp_path / "m.tif"), read(folder / "truth.tif")
-    assert all(np.bincount(mapped[truth == k]).max() > 0.98 * (truth == k).sum() for k in np.unique(truth)[1:])
+    assert all(
+        np.bincount(mapped[truth == k]).max() > 0.98 * (truth == k).sum()
+        for k in np.unique(truth)[1:]
+    )
 
 
-@pytest.mark.parametrize("options", [{"HEURISTICS": list(range(7))}, {"VARIANT": 1, "BLOCK": 48}, {"VARIANT": 2, "SPATIAL": False}])
+@pytest.mark.parametrize(
+    "options",
+    [{"HEURISTICS": list(range(7))}, {"VARIANT": 1, "BLOCK": 48}, {"VARIANT": 2, "SPATIAL": False}],
+)
 def test_the_protocol_reports_a_kappa_curve_for_each_heuristic(tmp_path, options):
-    made = run("examplescene", SIZE=256, TARGET=1, RASTER=tmp_path / "s.tif", CHART="memory:", TRUTH=tmp_path / "t.tif")
+    made = run(
+        "examplescene",
+        SIZE=256,
+        TARGET=1,
+        RASTER=tmp_path / "s.tif",
+        CHART="memory:",
+        TRUTH=tmp_path / "t.tif",
+    )
     options = {"HEURISTICS": [0], "REPEATS": 1, "REPORT": tmp_path / "r.html"} | options
-    rows = rows_of(run("simulatelabelling", RASTER=made["RASTER"], TRUTH=made["TRUTH"], OUTPUT="memory:", **options)["OUTPUT"])
+    rows = rows_of(
+        run(
+            "simulatelabelling",
+            RASTER=made["RASTER"],
+            TRUTH=made["TRUTH"],
+            OUTPUT="memory:",
+            **options,
+        )["OUTPUT"]
+    )
     assert len(rows) == 21 * len(options["HEURISTICS"])
     assert rows[20]["labels"] - rows[0]["labels"] == 100
     assert 0.3 < rows[20]["kappa"] < 1

@@ -75,16 +75,16 @@ def query(
     heuristic: Heuristic,
     evidence: Evidence,
     count: int,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     *,
     diverse: bool,
 ) -> np.ndarray:
     """Up to `count` distinct, open rows of the pool, the most wanted first."""
     rows = np.flatnonzero(evidence.open)
     if heuristic == Heuristic.RANDOM:
-        return random.choice(rows, min(count, len(rows)), replace=False)
+        return rng.choice(rows, min(count, len(rows)), replace=False)
     if heuristic == Heuristic.SSC:
-        certainty = _significance(evidence, random)
+        certainty = _significance(evidence, rng)
     else:
         certainty = evidence.certainties[heuristic]
     keep = min(count * (_SHORTLIST if diverse else 1), len(rows))
@@ -95,14 +95,14 @@ def query(
     return rows[shortlist]
 
 
-def _significance(evidence: Evidence, random: np.random.Generator) -> np.ndarray:
+def _significance(evidence: Evidence, rng: np.random.Generator) -> np.ndarray:
     """SSC: at random among pixels that a second SVM expects to be support vectors; then MS."""
     fallback = evidence.certainties[Heuristic.MS]
     if evidence.support.all() or not evidence.support.any():
         return fallback
     machines, _ = fit_machines(evidence.labelled, evidence.support.astype(int), 2)
     expected = machines.decide(evidence.pool)[:, 1].numpy()[evidence.open] > 0
-    return np.where(expected, 1e-3 * random.random(len(fallback)), 1 + fallback)
+    return np.where(expected, 1e-3 * rng.random(len(fallback)), 1 + fallback)
 
 
 def _unlike(features: Tensor, certainty: np.ndarray, count: int) -> list[int]:
@@ -116,14 +116,14 @@ def _unlike(features: Tensor, certainty: np.ndarray, count: int) -> list[int]:
 
 
 def explore(
-    pool: Tensor, open_rows: np.ndarray, asked: Tensor, count: int, random: np.random.Generator
+    pool: Tensor, open_rows: np.ndarray, asked: Tensor, count: int, rng: np.random.Generator
 ) -> np.ndarray:
     """With nothing to be unsure of yet: typical pixels of the largest clusters not yet `asked`."""
     from sklearn.cluster import KMeans
 
-    rows = random.permutation(np.flatnonzero(open_rows))[:5000]
+    rows = rng.permutation(np.flatnonzero(open_rows))[:5000]
     clusters = min(count + min(len(asked), 50), len(rows))
-    seed = int(random.integers(2**31))
+    seed = int(rng.integers(2**31))
     means = KMeans(clusters, n_init=1, random_state=seed).fit(pool[rows].numpy())
     centres = torch.from_numpy(means.cluster_centers_)
     visits = torch.bincount(torch.cdist(asked, centres).argmin(1), minlength=clusters).numpy()

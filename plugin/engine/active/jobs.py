@@ -63,9 +63,9 @@ class LabellingJobs:
                 rows, truth, places, block, np.random.default_rng([seed, repeat])
             )
             for heuristic in map(Heuristic, heuristics):
-                random = np.random.default_rng([seed, repeat, heuristic])
+                rng = np.random.default_rng([seed, repeat, heuristic])
                 kappas, table, used = protocol.run_protocol(
-                    features, truth, split, heuristic, random, diverse=diverse
+                    features, truth, split, heuristic, rng, diverse=diverse
                 )
                 counts = len(split.first) + protocol.BATCH * np.arange(len(kappas))
                 runs.append(

@@ -82,13 +82,13 @@ class Learner:
         seed: int,
     ) -> dict[str, Any]:
         """The next pixels to label, and what the choice rested on."""
-        random, asked = np.random.default_rng([seed, len(ids)]), np.concatenate([ids, skipped])
+        rng, asked = np.random.default_rng([seed, len(ids)]), np.concatenate([ids, skipped])
         open_rows = ~np.isin(self.ids, asked)
         features, support = self.fit(ids, labels, classes)
         if not open_rows.any():
             return {"ids": []}
         if self._machine is None:
-            rows = heuristics.explore(self.pool, open_rows, self._lookup(asked), count, random)
+            rows = heuristics.explore(self.pool, open_rows, self._lookup(asked), count, rng)
             return {"ids": self.ids[rows].tolist()}
 
         if self._prior and not len(ids):
@@ -104,7 +104,7 @@ class Learner:
             self._automatic or heuristics.automatic_choice(table),
         )
         chosen = heuristic or self._automatic
-        rows = heuristics.query(chosen, evidence, count, random, diverse=diverse)
+        rows = heuristics.query(chosen, evidence, count, rng, diverse=diverse)
         return {
             "ids": self.ids[rows].tolist(),
             "predicted": mapped[rows].tolist(),
@@ -173,7 +173,7 @@ class Learner:
         """Rows of the pool and their classes as the chart-trained model sees them."""
         rows, labels = [np.zeros(0, int)], [np.zeros(0, int)]
         if self._prior:
-            predicted, random = self._prior_logits.numpy().argmax(1), np.random.default_rng(0)
+            predicted, rng = self._prior_logits.numpy().argmax(1), np.random.default_rng(0)
             wanted = _BORROWED_PER_CLASS * 4
             for k, name in enumerate(self._prior.classes):
                 if name in classes:
@@ -181,6 +181,6 @@ class Learner:
                     count = min(
                         len(own), _BORROWED_PER_CLASS + round(wanted * len(own) / len(predicted))
                     )
-                    rows.append(random.choice(own, count, replace=False))
+                    rows.append(rng.choice(own, count, replace=False))
                     labels.append(np.full(count, classes.index(name)))
         return np.concatenate(rows), np.concatenate(labels)

@@ -31,8 +31,8 @@ def varied(truth: np.ndarray, features: Tensor, variant: Variant) -> tuple[np.nd
     truth = np.unique(truth, return_inverse=True)[1]
     members = [np.flatnonzero(truth == k) for k in range(truth.max() + 1)]
     if variant == Variant.BALANCED:
-        random, each = np.random.default_rng(0), min(map(len, members))
-        return np.concatenate([random.permutation(rows)[:each] for rows in members]), truth
+        rng, each = np.random.default_rng(0), min(map(len, members))
+        return np.concatenate([rng.permutation(rows)[:each] for rows in members]), truth
     if variant == Variant.MIXED:
         # The paper merges similar classes by hand. Here the closest pairs merge, a third in all.
         means = np.stack([features[rows].mean(0).numpy() for rows in members])
@@ -45,13 +45,13 @@ def varied(truth: np.ndarray, features: Tensor, variant: Variant) -> tuple[np.nd
 
 
 def split(
-    rows: np.ndarray, truth: np.ndarray, places: np.ndarray, block: int, random: np.random.Generator
+    rows: np.ndarray, truth: np.ndarray, places: np.ndarray, block: int, rng: np.random.Generator
 ) -> Split:
     """With a `block` size, test pixels lie in other blocks of `places` (n, 2) than any label."""
-    rows = testing = random.permutation(rows)
+    rows = testing = rng.permutation(rows)
     if block:
-        cell, within = np.divmod(places[rows] + random.integers(block, size=2), block)
-        is_test = (random.random(cell.max(0) + 1) < 0.5)[cell[:, 0], cell[:, 1]]
+        cell, within = np.divmod(places[rows] + rng.integers(block, size=2), block)
+        is_test = (rng.random(cell.max(0) + 1) < 0.5)[cell[:, 0], cell[:, 1]]
         clear = ((within >= block // 6) & (within < block - block // 6)).all(1)
         rows, testing = rows[~is_test], rows[is_test & clear]
     first = np.concatenate(
@@ -75,7 +75,7 @@ def run_protocol(
     truth: np.ndarray,
     rows: Split,
     heuristic: Heuristic,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     *,
     diverse: bool,
 ) -> tuple[list[float], list[list[float]], Heuristic]:
@@ -92,6 +92,6 @@ def run_protocol(
             evidence = heuristics.Evidence(pool, decisions, open_rows, features[labelled], support)
             table = table or {r: heuristics.indicators(evidence.certainties[r]) for r in RANKINGS}
             heuristic = heuristic or heuristics.automatic_choice(table)
-            picked = heuristics.query(heuristic, evidence, BATCH, random, diverse=diverse)
+            picked = heuristics.query(heuristic, evidence, BATCH, rng, diverse=diverse)
             labelled, open_rows[picked] = np.concatenate([labelled, rows.pool[picked]]), False
     return kappas, list(table.values()), heuristic

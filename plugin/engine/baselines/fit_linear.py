@@ -26,11 +26,11 @@ def fit_linear(
     machine: TextureMachine,
     method: Method,
     samples: Samples,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     reporter: Reporter,
 ) -> Fit:
     total = min(PIXELS_PER_SCENE * samples.scene_count, _MOST_PIXELS)
-    points = samples.draw(total * samples.sizes / samples.sizes.sum(), random)
+    points = samples.draw(total * samples.sizes / samples.sizes.sum(), rng)
     parts = [machine.describe(samples.patches(part, machine.halo)) for part in points.split(500)]
     described = torch.cat(parts)[:, 0, 0]
     centre, spread = described.mean(0), described.std(0).clamp(min=1e-6)
@@ -45,7 +45,7 @@ def fit_linear(
         if method == Method.INVCAL:
             planes[k] = inverse_calibration(features, bag, central[:, k])
         else:
-            first = random.random(len(bag)) < central[bag, k]
+            first = rng.random(len(bag)) < central[bag, k]
             planes[k] = proportion_svm(features, bag, bounds.lower[:, k], bounds.upper[:, k], first)
         reporter.progress((k + 1) / samples.classes)
     weights = torch.from_numpy(planes[:, :-1]) / spread

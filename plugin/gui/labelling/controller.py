@@ -85,11 +85,11 @@ class Controller(QObject):
         dock.classes.recoloured.connect(act(Session.recolour))
         dock.classes.renamed.connect(act(Session.rename))
         dock.classes.removed.connect(act(Session.remove_class))
-        tool.clicked.connect(lambda event: self.view and self.view.click(event))
+        tool.clicked.connect(lambda event: self.view.click(event) if self.view else None)
         tool.setButton(dock.labelling)
         dock.labelling.clicked.connect(self._set_labelling)
         dock.preview.currentIndexChanged.connect(
-            lambda kind: self.view and self.view.set_preview(kind)
+            lambda kind: self.view.set_preview(kind) if self.view else None
         )
         dock.preview.activated.connect(lambda: self._canvas.setFocus())
         evidence = dock.evidence

@@ -102,8 +102,8 @@ class Dock(QgsDockWidget):
         column(self.work, *parts, self.saved_in, margin=0)
         heading = row(QLabel(tr("Raster")), self.raster)
         heading.setStretch(1, 1)
-        parts = heading, self.problem, self.retry, self.set_up, self.advice, self.busy, self.work
-        column(body, *parts, margin=6).addStretch()
+        trouble = self.problem, self.retry, self.set_up
+        column(body, heading, *trouble, self.advice, self.busy, self.work, margin=6).addStretch()
         self.scroller = QScrollArea(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
         self.scroller.setWidget(body)
         self.scroller.setMinimumWidth(320)

@@ -18,7 +18,7 @@ from ...geo.label_layer import LabelLayer
 from ...geo.scene import Scene
 from ...workflows.labelling import Query
 from ..background import Background
-from .assistant import Assistant, Setup
+from .assistant import CHIP, Assistant, Setup
 
 
 class Session(QObject):
@@ -103,6 +103,8 @@ class Session(QObject):
         pixel = self.current
         if pixel is None or position >= len(self.classes):
             return
+        if self.chip is not None and np.isnan(self.chip[0, CHIP // 2, CHIP // 2]):
+            raise UserError(tr("The raster has no data at this pixel. Pick another."))
         had_point = pixel in self.labels.by_pixel
         restore = partial(self.labels.assign, {pixel: self.class_of(pixel)})
         self.labels.assign({pixel: self.classes[position]})
