@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from collections import ChainMap
 
 import pytest
 
@@ -19,17 +20,18 @@ def stubs():
         pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--only-binary=:all:"]
         subprocess.run([*pip, "--target", folder, "PyQt6"], check=True)
     modules = ("QtCore", "QtGui", "QtWidgets", "QtNetwork")
-    return {
-        name: members(ast.parse((folder / "PyQt6" / f"{name}.pyi").read_bytes()))
-        for name in modules
-    }
+    found, classes = {}, {}
+    for name in modules:
+        found[name] = members(ast.parse((folder / "PyQt6" / f"{name}.pyi").read_bytes()), classes)
+    return found
 
 
-def members(scope):
+def members(scope, classes):
     found = {}
     for node in scope.body:
         if isinstance(node, ast.ClassDef):
-            found[node.name] = members(node)
+            bases = [classes.get(ast.unparse(base).rpartition(".")[2], {}) for base in node.bases]
+            found[node.name] = classes[node.name] = ChainMap(members(node, classes), *bases)
         elif isinstance(node, ast.FunctionDef):
             found[node.name] = {}
         elif isinstance(node, (ast.Assign, ast.AnnAssign)):
