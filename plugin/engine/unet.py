@@ -22,7 +22,7 @@ def _doubled(x: Tensor) -> Tensor:
 
 
 class UNet(nn.Module):
-    """Each half-resolution cell predicts its four pixels, which keeps leads one pixel wide."""
+    """Each half-resolution cell predicts its four pixels apart."""
 
     halo = 32
     cpu_tile = 512
