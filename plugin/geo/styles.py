@@ -99,8 +99,8 @@ def style_bags(layer: QgsVectorLayer) -> None:
 
 def style_sigrid(layer: QgsVectorLayer) -> None:
     """For charts that Floewise writes, whose CT is always a plain code."""
-    share = "CASE CT WHEN '01' THEN 0.05 WHEN '91' THEN 0.95 WHEN '92' THEN 1 ELSE CT / 100 END"
-    style_concentration(layer, share)
+    special = "map('98', 0, '01', 0.05, '91', 0.95, '92', 1)"
+    style_concentration(layer, f'coalesce(map_get({special}, "CT"), to_real("CT") / 100)')
 
 
 def style_difference(layer: QgsVectorLayer) -> None:

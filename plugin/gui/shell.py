@@ -89,9 +89,15 @@ class Floewise:
     def load_example(self) -> None:
         import processing
 
-        outputs = dict.fromkeys(("RASTER", "CHART"), "TEMPORARY_OUTPUT")
-        made = processing.runAndLoadResults("floewise:examplescene", outputs | {"TRUTH": None})
-        self.open_main_job({name: made[name] for name in outputs})
+        outputs = dict.fromkeys(("RASTER", "CHART", "TRUTH"), "TEMPORARY_OUTPUT")
+        made = processing.runAndLoadResults("floewise:examplescene", outputs)
+        tree = QgsProject.instance().layerTreeRoot()
+        for node in tree.findLayers():
+            if node.layer().source() == made["TRUTH"]:
+                node.setItemVisibilityChecked(False)
+                self._iface.setActiveLayer(node.layer())
+                self._iface.zoomToActiveLayer()
+        self.open_main_job({name: made[name] for name in ("RASTER", "CHART")})
 
     def open_dock(self) -> None:
         if self.labelling is None:

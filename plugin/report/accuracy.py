@@ -50,7 +50,9 @@ def accuracy_report(
         header.append(tr("Estimated true area ({unit})", unit=unit))
         for k, row in enumerate(rows):
             for place, (_, margins) in ((1, estimates.users), (2, estimates.producers)):
-                row[place] += f" ± {margins[k]:.1%}" if row[place] else ""
+                row[place] += (
+                    f"\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{margins[k]:.1%}" if row[place] else ""
+                )
             row.append(f"{estimates.areas[0][k]:,.2f} ± {estimates.areas[1][k]:,.2f}")
     page.table(header, rows)
 

@@ -73,6 +73,7 @@ def _learning_curve(page: Page, curve: np.ndarray, kept: int, *, published: bool
             axes.axvline(kept, color=COLOURS[1], linestyle=":", label=tr("model kept"))
             axes.set_xlabel(tr("Epoch") if published else tr("Round"))
             axes.set_ylim(bottom=0)
+            axes.locator_params("x", integer=True)
         error.legend(frameon=False)
 
 

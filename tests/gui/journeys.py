@@ -13,10 +13,25 @@ from pathlib import Path
 import processing
 import qgis.utils
 from osgeo import gdal
-from qgis.core import QgsApplication, QgsCoordinateReferenceSystem, QgsProject, QgsVectorLayer
+from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
+from qgis.core import (
+    QgsApplication,
+    QgsCoordinateReferenceSystem,
+    QgsProcessingOutputLayerDefinition,
+    QgsProject,
+    QgsVectorLayer,
+)
 from qgis.PyQt.QtCore import QCoreApplication, Qt, QTimer
+from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication, QDialog, QFileDialog, QLineEdit, QMessageBox
+from qgis.PyQt.QtWidgets import (
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QInputDialog,
+    QLineEdit,
+    QMessageBox,
+)
 from qgis.utils import iface
 
 FACTS = json.loads(os.environ["JOURNEY"])
@@ -220,6 +235,43 @@ def labelling():
     yield lambda: not engines()
 
 
+def starting_from_what_exists():
+    plugin = qgis.utils.plugins["floewise"]
+    plugin.actions["label"].trigger()
+    control, dock = plugin.labelling, plugin.labelling.dock
+    choose(dock.raster, iface.addRasterLayer(FACTS["scene"], "scene"))
+    session = control.session
+    dock.start.setCollapsed(False)
+    choose(
+        dock.land, iface.addVectorLayer(FACTS["chart"] + "|subset=POLY_TYPE = 'L'", "land", "ogr")
+    )
+    dock.model.setFilePath(FACTS["model"])
+    yield lambda: "predicted" in session.answer and not session.asking
+    assert (session.classes, len(session.setup.mask)) == (["water", "ice"], 1)
+
+    choose(dock.existing, iface.addVectorLayer(FACTS["labels"], "older labels", "ogr"))
+    dock.field.setField("kind")
+    click(dock.adopt)
+    yield lambda: len(session.named()) == 12 and not session.asking
+    assert session.classes == ["water", "ice"]
+
+    dock.classes.rows["ice"].colour.setColor(QColor("#123456"))
+    later(dock.classes.rows["ice"].rename.trigger)
+    yield lambda: shown(QInputDialog)
+    QTest.keyClicks(shown(QInputDialog).findChild(QLineEdit), "<b>floes\r")
+    yield lambda: "<b>floes" in session.named().values() and not session.asking
+    assert session.labels.colours["<b>floes"] == "#123456"
+
+    layer = session.labels.layer
+    layer.startEditing()
+    layer.deleteFeature(next(layer.getFeatures()).id())
+    assert layer.commitChanges()
+    assert len(session.named()) == 11
+    project.removeMapLayer(layer)
+    assert control.session is None
+    yield lambda: not engines()
+
+
 def new_user():
     import pyplugin_installer
 
@@ -253,6 +305,34 @@ def new_user():
     assert [entry.label for entry in layer_named("Map").renderer().classes()] == ["water", "ice"]
     yield pause()
     picture("main-job-map")
+
+    def run_dialog(name, **parameters):
+        dialog = processing.createAlgorithmDialog(f"floewise:{name}", parameters)
+        dialog.show()
+        click(dialog.runButton())
+        yield dialog.wasExecuted
+        yield pause()
+        dialog.close()
+        return dialog.results()
+
+    the_map, chart = layer_named("Map").id(), layer_named("Simulated chart").id()
+    score = yield from run_dialog(
+        "accuracy", RASTER=the_map, TRUTH=layer_named("Simulated truth").id()
+    )
+    assert score["ACCURACY"] > 0.8
+    yield from run_dialog("draftchart", RASTER=the_map)
+    assert layer_named("Draft chart").renderer().type() == "graduatedSymbol"
+    picture("draft-chart")
+    yield from run_dialog("draftchart", RASTER=the_map, CHART=chart)
+    picture("compared-chart")
+
+    if hasattr(BatchAlgorithmDialog, "execute"):  # QGIS 3.22 runs batches only from its table
+        output = QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", project)
+        rows = [{"RASTER": the_map, "SCALE": scale, "OUTPUT": output} for scale in (4, 8)]
+        before, registry = project.count(), QgsApplication.processingRegistry()
+        batch = BatchAlgorithmDialog(registry.createAlgorithmById("floewise:draftchart"))
+        batch.execute(rows)
+        yield lambda: project.count() == before + 2
 
     for algorithm in QgsApplication.processingRegistry().providerById("floewise").algorithms():
         dialog = processing.createAlgorithmDialog(algorithm.id(), {})

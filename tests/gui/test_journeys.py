@@ -1,7 +1,9 @@
 import shutil
 
+import numpy as np
 import pytest
 
+from floewise.tests.gis import labels_from, read, run
 from floewise.tests.installs import Install, flavours
 
 
@@ -21,3 +23,18 @@ def test_a_new_user_from_the_zip_to_a_map_and_back_out(flavour, archive, tmp_pat
     verdict = install.journey("new_user", zip=archive)
     assert verdict == "ok", verdict
     assert not install.processes()
+
+
+def test_the_dock_starts_from_a_model_and_a_labelled_layer(example, trained, archive, tmp_path):
+    install = Install(tmp_path).add(archive)
+    points = labels_from(
+        example, np.flatnonzero(read(example.truth) != 255)[::20_000][:12], ("Water", "ICE"), "kind"
+    )
+    facts = {
+        "scene": shutil.copy(example.scene, tmp_path),
+        "labels": run("native:savefeatures", INPUT=points, OUTPUT=tmp_path / "older.shp")["OUTPUT"],
+    }
+    verdict = install.journey(
+        "starting_from_what_exists", chart=example.chart, model=trained.model, **facts
+    )
+    assert verdict == "ok", verdict

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from qgis.core import QgsGeometry
+from qgis.core import QgsGeometry, QgsRenderContext, QgsVectorLayer
 
 from floewise.plugin.geo.burning import Burner
 from floewise.plugin.geo.class_raster import ClassRaster
@@ -30,6 +30,20 @@ def test_polygons_are_valid_large_enough_and_tile_the_sea(drafted):
     assert sum(shape.area() for shape in shapes) == pytest.approx(union.area(), rel=1e-9)
     assert union.area() == pytest.approx(sea, rel=1e-3)
     assert union.removeInteriorRings(100 * 200**2).area() == pytest.approx(union.area(), rel=1e-9)
+
+
+def test_each_polygon_is_drawn_in_its_wmo_colour(drafted):
+    layer, context = QgsVectorLayer(drafted["OUTPUT"]), QgsRenderContext()
+    expected = {"98": "#0064ff", "01": "#96c8ff", "91": "#ff0000", "92": "#910000"}
+    colours = 3 * ["#8cffa0"] + 3 * ["#ffff00"] + 2 * ["#ff7d07"] + ["#ff0000"]
+    expected |= {f"{tenths}0": colour for tenths, colour in enumerate(colours, 1)}
+    context.expressionContext().setFields(layer.fields())
+    layer.renderer().startRender(context, layer.fields())
+    for polygon in layer.getFeatures():
+        context.expressionContext().setFeature(polygon)
+        symbol = layer.renderer().originalSymbolForFeature(polygon, context)
+        assert symbol.color().name() == expected[polygon["CT"]]
+    layer.renderer().stopRender(context)
 
 
 def test_extract_bags_reads_it_back_to_within_a_tenth(drafted):

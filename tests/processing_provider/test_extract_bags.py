@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import (
+    QgsExpression,
+    QgsExpressionContext,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProject,
@@ -164,7 +166,13 @@ def test_share_fields_and_clashing_names(scene, tmp_path):
 def test_saved_bags_open_styled_with_the_egg_as_a_tip(example):
     layer = QgsVectorLayer(example.bags)
     assert layer.renderer().ranges()[3].symbol().color().name() == "#ffff00"
-    assert "egg" in layer.mapTipTemplate()
+    bag, context = rows_of(layer)[0], QgsExpressionContext()
+    bag["egg"] = "<b>4-6/10 & co"
+    context.setFeature(bag)
+    assert (
+        QgsExpression.replaceExpressionText(layer.mapTipTemplate(), context)
+        == "&lt;b&gt;4-6/10 &amp; co"
+    )
 
 
 def test_permanent_bags_keep_a_copy_of_a_temporary_scene(tmp_path):
