@@ -134,12 +134,11 @@ def _without(
     remains = []
     for shape in shapes:
         reporter.check_canceled()
-        box = shape.boundingBox()
-        near = [holes[number] for number in index.intersects(box)]
-        near = [hole for hole in near if not only_smaller or hole.area() < shape.area()]
-        remains.append(
-            polygons_in(shape.difference(QgsGeometry.unaryUnion(near))) if near else shape
-        )
+        area = shape.area()
+        for hole in (holes[number] for number in index.intersects(shape.boundingBox())):
+            if not only_smaller or hole.area() < area:
+                shape = polygons_in(shape.difference(hole))
+        remains.append(shape)
     return remains
 
 

@@ -21,6 +21,7 @@ from .sea import Sea
 
 _CELLS_ACROSS = 1024
 _CATEGORY_EDGES = (0.05, 0.35, 0.65, 0.85)  # between under 1, 1-3, 4-6, 7-8 and 9-10 tenths
+_BROAD = 0.7  # the share of its surroundings that a cell's own kind must hold
 _TOLERANCE = 0.95  # of a cell: enough to straighten a staircase
 
 
@@ -81,7 +82,8 @@ class Draft:
         grid = self._fine = ice_map.raster.grid
         step = -(-max(grid.width, grid.height) // _CELLS_ACROSS)
         self._grid, counts = grid.coarsened(step), ice_map.counts_by_cell(step, reporter)
-        self._smooth = blurred(counts, max(scale / step / 2, 0.5))
+        self._deviation = max(scale / step / 2, 0.5)
+        self._smooth = blurred(counts, self._deviation)
         self._concentration = np.where(counts.any(0), concentration_of(self._smooth), np.nan)
 
     def ice_edge(self, level: float) -> list[QgsGeometry]:
@@ -96,6 +98,7 @@ class Draft:
         kinds = np.where(np.isnan(self._concentration), NOTHING, category * 8 + stage).astype(
             np.int32
         )
+        kinds = _without_ribbons(kinds, self._deviation)
         least_cells = 1.1 * least_pixels * self._fine.pixel_area / self._grid.pixel_area
         patches = [
             shape for _, shape in polygons_of(_sieved(kinds, least_cells), _in_cells(self._grid))
@@ -111,6 +114,14 @@ class Draft:
 
 def _in_cells(grid: Grid) -> Grid:
     return Grid(grid.width, grid.height, (0, 1, 0, 0, 0, 1), "")
+
+
+def _without_ribbons(kinds: np.ndarray, deviation: float) -> np.ndarray:
+    """Smoothing turns a sharp edge into ribbons of every category. Broad patches absorb them."""
+    known, present = kinds != NOTHING, np.unique(kinds[kinds != NOTHING])
+    members = blurred(kinds == present[:, None, None], deviation)
+    pull = blurred(known & (members > _BROAD * members.sum(0)), 2 * deviation)
+    return np.where(known & pull.any(0), present[pull.argmax(0)], kinds)
 
 
 def _sieved(kinds: np.ndarray, least_cells: float) -> np.ndarray:
