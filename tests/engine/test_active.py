@@ -11,6 +11,8 @@ from floewise.plugin.core.classes import RANKINGS, Heuristic, Variant
 from floewise.plugin.engine.active import heuristics, protocol
 from floewise.plugin.engine.active.features import Features
 from floewise.plugin.engine.active.svm import fit_machines, kernel
+from floewise.plugin.engine.device import plain_cpu
+from floewise.tests.arrays import classify, learner_for
 
 seeds = st.integers(0, 10**6)
 
@@ -124,3 +126,12 @@ def test_variants_mix_and_balance_classes():
     rows, same = protocol.varied(truth, features, Variant.BALANCED)
     assert len(set(np.bincount(same[rows]))) == 1
     assert protocol.varied(truth, features, Variant.MIXED)[1].max() + 1 == 4
+
+
+def test_a_models_classes_are_matched_by_name_in_any_order(unet, scenes):
+    image = scenes.images[0, :, :128, :128]
+    learner, none = learner_for(image, np.arange(128 * 128), unet), np.zeros(0, int)
+    query = {"heuristic": Heuristic.RANDOM, "count": 200, "diverse": False, "seed": 0}
+    answer = learner.suggest(none, none, ["land", "Class 1", "class 0"], none, **query)
+    mapped = classify(unet, image, plain_cpu())[0].ravel()[answer["ids"]]
+    assert (2 - mapped == answer["predicted"]).mean() > 0.99

@@ -123,6 +123,7 @@ def labelling():
     QTest.keyClicks(dock.classes.name, "water\r")
     dock.classes.presets.menu().actions()[0].trigger()
     assert list(dock.classes.rows) == ["water", "ice"]
+    assert window.focusWidget() is canvas
     yield waiting
     session = control.session
     middle = (

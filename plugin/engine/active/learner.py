@@ -21,7 +21,7 @@ from .features import Features
 from .machine import LabelMachine
 from .svm import fit_machines
 
-_BORROWED_PER_CLASS = 40
+_BORROWED_PER_CLASS, _BORROWED_BY_AREA = 40, 160
 _BORROWED_WEIGHT = 0.003  # against 1 for a label, so that a label overrules the model around it
 
 
@@ -67,7 +67,8 @@ class Learner:
         self.pool, self._described = (features - self._centre) / self._spread, []
         if self._prior:
             self._prior_logits = features[:, -len(self._prior.classes) :].clone()
-            self._prior_logits[:, ~torch.tensor(self._prior.learnt)] = -100
+            self._prior_logits[:, ~torch.tensor(self._prior.learnt)] = -torch.inf
+            self._prior_classes = self._prior_logits.numpy().argmax(1)
 
     def suggest(
         self,
@@ -92,17 +93,17 @@ class Learner:
             return {"ids": self.ids[rows].tolist()}
 
         if self._prior and not len(ids):
-            decisions = 2 * self._prior_logits.softmax(1)[:, self._prior.learnt] - 1
+            outputs, columns = np.array(self._shared(classes)).T
+            decisions = 2 * self._prior_logits[:, outputs].softmax(1) - 1
         else:
-            decisions = self._machines.decide(self.pool)[:, self._machines.bias > -100]
-        mapped = np.flatnonzero(self._machines.bias > -100)[decisions.numpy().argmax(1)]
+            columns = np.flatnonzero(self._machines.known)
+            decisions = self._machines.decide(self.pool)[:, columns]
+        mapped = columns[decisions.numpy().argmax(1)]
         changed = None if self._mapped is None else float((mapped != self._mapped).mean())
         evidence = heuristics.Evidence(self.pool, decisions, open_rows, features, support)
         table = {name: heuristics.indicators(evidence.certainties[name]) for name in RANKINGS}
-        self._mapped, self._automatic = (
-            mapped,
-            self._automatic or heuristics.automatic_choice(table),
-        )
+        self._mapped = mapped
+        self._automatic = self._automatic or heuristics.automatic_choice(table)
         chosen = heuristic or self._automatic
         rows = heuristics.query(chosen, evidence, count, rng, diverse=diverse)
         return {
@@ -149,7 +150,7 @@ class Learner:
             raise UserError(
                 tr("The labels hold fewer than two classes. Label another class first.")
             )
-        learnt, summary = (self._machine.bias > -100).tolist(), {"labelled_pixels": self._labels}
+        learnt, summary = self._machines.known.tolist(), {"labelled_pixels": self._labels}
         return Model(
             Method.LABELS, self._machine, classes, values, learnt, self._radiometry, summary
         )
@@ -169,18 +170,19 @@ class Learner:
                 features[position] = self._extra[pixel]
         return features
 
+    def _shared(self, classes: list[str]) -> list[tuple[int, int]]:
+        """Each output of the chart-trained model that is in `classes`, and its position there."""
+        positions = {name.casefold(): position for position, name in enumerate(classes)}
+        own = zip(self._prior.classes, self._prior.learnt) if self._prior else ()
+        names = {k: name.casefold() for k, (name, learnt) in enumerate(own) if learnt}
+        return [(k, positions[name]) for k, name in names.items() if name in positions]
+
     def _borrowed(self, classes: list[str]) -> tuple[np.ndarray, np.ndarray]:
-        """Rows of the pool and their classes as the chart-trained model sees them."""
-        rows, labels = [np.zeros(0, int)], [np.zeros(0, int)]
-        if self._prior:
-            predicted, rng = self._prior_logits.numpy().argmax(1), np.random.default_rng(0)
-            wanted = _BORROWED_PER_CLASS * 4
-            for k, name in enumerate(self._prior.classes):
-                if name in classes:
-                    own = np.flatnonzero(predicted == k)
-                    count = min(
-                        len(own), _BORROWED_PER_CLASS + round(wanted * len(own) / len(predicted))
-                    )
-                    rows.append(rng.choice(own, count, replace=False))
-                    labels.append(np.full(count, classes.index(name)))
+        """Rows of the pool, and their classes as the chart-trained model sees them."""
+        rows, labels, rng = [np.zeros(0, int)], [np.zeros(0, int)], np.random.default_rng(0)
+        for output, position in self._shared(classes):
+            own = np.flatnonzero(self._prior_classes == output)
+            wanted = _BORROWED_PER_CLASS + round(_BORROWED_BY_AREA * len(own) / len(self.ids))
+            rows.append(rng.choice(own, min(len(own), wanted), replace=False))
+            labels.append(np.full(len(rows[-1]), position))
         return np.concatenate(rows), np.concatenate(labels)

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 PENALTY = 100.0
+_NEVER = -100.0  # the bias of a class with no label
 _KERNEL_VALUES_AT_ONCE = 2**18  # stays in the processor's cache
 
 
@@ -18,7 +19,12 @@ class Machines:
 
     vectors: Tensor  # (support, features)
     weights: Tensor  # (support, classes)
-    bias: Tensor  # (classes,); far below -1 for a class with no label
+    bias: Tensor  # (classes,)
+
+    @property
+    def known(self) -> np.ndarray:
+        """A mask of the classes that have labels."""
+        return self.bias.numpy() != _NEVER
 
     def decide(self, features: Tensor) -> Tensor:
         """Equation 1 of the paper for each class: (n, features) to (n, classes)."""
@@ -44,7 +50,7 @@ def fit_machines(
     from sklearn.svm import SVC
 
     gram = kernel(features, features).double().numpy()
-    coefficients, bias = np.zeros((len(labels), classes)), np.full(classes, -100.0)
+    coefficients, bias = np.zeros((len(labels), classes)), np.full(classes, _NEVER)
     with config_context(assume_finite=True, skip_parameter_validation=True):
         for k in np.unique(labels):
             machine = SVC(C=PENALTY, kernel="precomputed").fit(gram, labels == k, weights)

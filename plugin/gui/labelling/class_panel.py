@@ -65,7 +65,7 @@ class ClassPanel(QWidget):
         self.name.returnPressed.connect(self._add_typed)
         self.presets, menu = _menu_button(tr("Ice presets"))
         for title, names in ((tr("Ice and water"), ICE_AND_WATER), (tr("Ice stages"), STAGES)):
-            menu.addAction(title, partial(self.added.emit, list(names)))
+            menu.addAction(title, partial(self._add, list(names)))
         listing, self.adding = QWidget(), QWidget()
         self._list = column(listing, margin=0)
         self._list.setSpacing(2)
@@ -100,8 +100,17 @@ class ClassPanel(QWidget):
         return line
 
     def _add_typed(self) -> None:
-        self.added.emit([" ".join(self.name.text().split())])
+        name = " ".join(self.name.text().split())
         self.name.clear()
+        self._add([name], more=bool(name))
+
+    def _add(self, names: list[str], *, more: bool = False) -> None:
+        """The keyboard stays here while `more` names may follow, and then returns to the map."""
+        prompts = tr("New class: type a name, press Enter"), tr("Another class, or Enter to start")
+        self.name.setPlaceholderText(prompts[more])
+        if not more:
+            self.name.clearFocus()
+        self.added.emit(names)
 
     def _rename(self, name: str) -> None:
         new, accepted = QInputDialog.getText(self, tr("Rename the class"), tr("Name"), text=name)

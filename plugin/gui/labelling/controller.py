@@ -53,10 +53,7 @@ class Controller(QObject):
 
     def resume(self) -> None:
         """Carry on with what the project was saved with."""
-        saved, dock = (
-            json.loads(self._project.readEntry(*PROJECT_ENTRY, "{}")[0] or "{}"),
-            self.dock,
-        )
+        dock, saved = self.dock, json.loads(self._project.readEntry(*PROJECT_ENTRY)[0] or "{}")
         if self._project.mapLayer(saved.get("raster", "")) is None:
             return
         self._end()
