@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from html import escape
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
@@ -11,6 +12,7 @@ from qgis.core import (
     QgsProcessingException,
     QgsProcessingFeedback,
     QgsProcessingParameterDefinition,
+    QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QIcon
 
@@ -76,7 +78,12 @@ class Algorithm(QgsProcessingAlgorithm):
         chart, definition = parameters.get("CHART"), self.parameterDefinition("CHART")
         if not isinstance(chart, str) or definition is None or definition.isDestination():
             return parameters
-        return {**parameters, "CHART": chart_source(chart)}
+        source = chart_source(chart)
+        # As a layer, because QGIS 3.22 takes no path into an archive.
+        return {
+            **parameters,
+            "CHART": chart if source == chart else QgsVectorLayer(source, Path(chart).name),
+        }
 
     def processAlgorithm(
         self,

@@ -67,7 +67,7 @@ class Bounds:
         return (self.upper - self.lower).max(1)
 
     def informative(self) -> np.ndarray:
-        return ((self.lower > 0) | (self.upper < 1)).any(1)
+        return np.asarray(((self.lower > 0) | (self.upper < 1)).any(1))
 
     def misfit(self, shares: np.ndarray) -> np.ndarray:
         """Per bag, the least share of its pixels that must change class to meet the bounds."""

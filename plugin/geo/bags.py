@@ -157,8 +157,8 @@ def _survey(
         if missing.any():
             lost += np.bincount(owner[missing], minlength=len(lost))
             missing = np.pad(missing, [(0, -side % step) for side in missing.shape], "edge")
-            cells = missing.reshape(-1, step, missing.shape[1]).all(1)
-            cells = cells.reshape(len(cells), -1, step).all(2)
+            cells = np.asarray(missing.reshape(-1, step, missing.shape[1]).all(1))
+            cells = np.asarray(cells.reshape(len(cells), -1, step).all(2))
             top, left = window.top // step, window.left // step
             gap[top : top + cells.shape[0], left : left + cells.shape[1]] = cells
         reporter.progress((window.top + window.height) / grid.height)

@@ -40,7 +40,7 @@ def test_glcm_statistics_are_scikit_images(seed, shape, levels):
     assert np.allclose(glcm_statistics(alone, window, step).flatten(), expected, atol=1e-4)
 
 
-@pytest.mark.parametrize(("features", "count"), zip(FeatureSet, (8, 28)))
+@pytest.mark.parametrize(("features", "count"), list(zip(FeatureSet, (8, 28))))
 def test_two_bands_give_the_papers_number_of_features(features, count):
     machine, image = TextureMachine(2, 2, features), torch.randn(1, 2, 40, 44)
     side = 2 * machine.halo + 1

@@ -73,7 +73,7 @@ def test_a_zipped_s411_exchange_set_opens_as_downloaded(tmp_path):
     scene = raster_over(inner, tmp_path)
     direct, zipped = (
         rows_of(run("extractbags", RASTER=scene, CHART=chart, OUTPUT="memory:")["OUTPUT"])
-        for chart in (inner, archive)
+        for chart in (QgsVectorLayer(inner), archive)
     )
     assert [bag["pixels"] for bag in zipped] == [bag["pixels"] for bag in direct] != []
 

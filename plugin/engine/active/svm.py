@@ -56,6 +56,6 @@ def fit_machines(
             machine = SVC(C=PENALTY, kernel="precomputed").fit(gram, labels == k, weights)
             coefficients[machine.support_, k] = machine.dual_coef_[0]
             bias[k] = machine.intercept_[0]
-    support = coefficients.any(1)
+    support = np.count_nonzero(coefficients, axis=1) > 0
     arrays = (torch.from_numpy(array).float() for array in (coefficients[support], bias))
     return Machines(features[support], *arrays), support
