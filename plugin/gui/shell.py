@@ -95,8 +95,6 @@ class Floewise:
         for node in tree.findLayers():
             if node.layer().source() == made["TRUTH"]:
                 node.setItemVisibilityChecked(False)
-                self._iface.setActiveLayer(node.layer())
-                self._iface.zoomToActiveLayer()
         self.open_main_job({name: made[name] for name in ("RASTER", "CHART")})
 
     def open_dock(self) -> None:

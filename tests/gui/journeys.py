@@ -305,6 +305,7 @@ def new_user():
     dialog.close()
     assert [entry.label for entry in layer_named("Map").renderer().classes()] == ["water", "ice"]
     yield pause()
+    assert canvas.layers()[0] is layer_named("Map")
     picture("main-job-map")
 
     def run_dialog(name, **parameters):

@@ -11,7 +11,6 @@ from qgis.PyQt.QtWidgets import QWidget
 
 from .pictures import HIGHLIGHT
 
-_MARK = "#e8710a"
 _TOP_LEFT = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignLeft
 _TOP_RIGHT = Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignRight
 
@@ -32,7 +31,8 @@ class Plot(QWidget):
         painter.setPen(QPen(palette.highlight(), 2) if self.emphasised else QPen(palette.mid(), 1))
         painter.drawRect(frame)
         # QGIS's dark themes darken the palette's base but leave its text black.
-        painter.setPen(QColor("#dddddd" if palette.base().color().lightness() < 128 else "#202020"))
+        self._ink = QColor("#eeeeee" if palette.base().color().lightness() < 128 else "#202020")
+        painter.setPen(self._ink)
         inside = frame.adjusted(5, 2, -5, -5)
         painter.drawText(inside, _TOP_LEFT, self.title)
         painter.drawText(inside, _TOP_RIGHT, self.note)
@@ -90,7 +90,7 @@ class Histogram(Plot):
             bar = QRectF(top_left, self.at((index + 0.9) / len(self.counts), 0))
             painter.fillRect(bar, self.palette().highlight())
         for x, style in ((self.mean, Qt.PenStyle.SolidLine), (self.quartile, Qt.PenStyle.DotLine)):
-            painter.setPen(QPen(QColor(_MARK), 1.6, style))
+            painter.setPen(QPen(self._ink, 1.6, style))
             painter.drawLine(self.at(x, 0), self.at(x, 1))
 
 
