@@ -1,4 +1,4 @@
-"""Bags, training and classification through qgis_process, with the published method."""
+"""Bags, training and classification through qgis_process, from a clean install."""
 
 import tempfile
 from pathlib import Path
@@ -45,5 +45,6 @@ def main():
     gdal.UseExceptions()
     with tempfile.TemporaryDirectory() as folder:
         install = Install(Path(folder)).add(plugin_zip(Path(folder, "floewise.zip")))
-        row = "Alter-CNN as published", 100 * held_out_accuracy(install, METHOD=1)
-        table("Flood set through qgis_process, five folds", ("", "Accuracy (%)"), [row])
+        methods = enumerate(("Default", "Alter-CNN as published"))
+        rows = ((name, 100 * held_out_accuracy(install, METHOD=n)) for n, name in methods)
+        table("Flood set through qgis_process, five folds", ("", "Accuracy (%)"), rows)
