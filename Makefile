@@ -16,8 +16,8 @@ qgis: ## Open QGIS with the plugin and the demo project, in a profile of its own
 	test -f build/demo/demo.qgz || $(MAKE) demo
 	mkdir -p build/qgis/profiles/default/python/plugins build/qgis/profiles/default/QGIS
 	ln -sfn "$$PWD" build/qgis/profiles/default/python/plugins/floewise
-	test -f build/qgis/profiles/default/QGIS/QGIS3.ini || \
-	  printf '[PythonPlugins]\nfloewise=true\n' > build/qgis/profiles/default/QGIS/QGIS3.ini
+	grep -qs '^floewise=' build/qgis/profiles/default/QGIS/QGIS3.ini || \
+	  printf '[PythonPlugins]\nfloewise=true\n' >> build/qgis/profiles/default/QGIS/QGIS3.ini
 	.ci/env qgis --profiles-path "$$PWD/build/qgis" --project "$$PWD/build/demo/demo.qgz"
 
 test: environment ## Every check, on two cores
