@@ -8,7 +8,7 @@ from qgis.gui import QgsMapCanvas, QgsMapMouseEvent
 from qgis.PyQt.QtCore import QObject, QPointF, QTimer
 
 from ...geo.grid import Window
-from .dock import CLASS_PREVIEW, NO_PREVIEW
+from .dock import CLASS_PREVIEW, NO_PREVIEW, UNCERTAINTY_PREVIEW
 from .overlay import Overlay
 from .pictures import class_picture, uncertainty_picture
 from .session import Session
@@ -71,6 +71,6 @@ class CanvasView(QObject):
             colours = self._session.labels.colours
             shown = [colours.get(name, "gray") for name in self._session.answer["names"]]
             self.overlay.preview = window, class_picture(maps[0], shown)
-        elif maps and self._preview != NO_PREVIEW:
+        elif maps and self._preview == UNCERTAINTY_PREVIEW:
             self.overlay.preview = window, uncertainty_picture(maps[1])
         self.overlay.update()
