@@ -4,12 +4,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
+from skimage import morphology
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
 from floewise.plugin.core.classes import RANKINGS, Heuristic, Variant
 from floewise.plugin.engine.active import heuristics, protocol
-from floewise.plugin.engine.active.features import Features
+from floewise.plugin.engine.active.features import Features, over_squares
 from floewise.plugin.engine.active.svm import fit_machines, kernel
 from floewise.plugin.engine.device import plain_cpu
 from floewise.tests.arrays import classify, learner_for
@@ -109,6 +110,14 @@ def test_features_do_not_depend_on_the_window():
     whole = features(image)
     assert len(whole) == 6 * 5 + 4 * 8
     assert torch.allclose(features(image[:, 16:72, 8:64]), whole[:, 16:24, 8:16], atol=1e-5)
+
+
+@given(seeds, st.sampled_from([3, 5, 7, 9, 17]))
+def test_erosion_and_dilation_are_scikit_images(seed, side):
+    band, square = np.random.default_rng(seed).random((30, 41)), np.ones((side, side), bool)
+    inner = (slice(side // 2, -(side // 2)),) * 2
+    assert (over_squares(np.minimum, band, side) == morphology.erosion(band, square)[inner]).all()
+    assert (over_squares(np.maximum, band, side) == morphology.dilation(band, square)[inner]).all()
 
 
 def test_disjoint_blocks_keep_test_pixels_away_from_labels():

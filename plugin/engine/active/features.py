@@ -80,14 +80,30 @@ class Features(nn.Module):
 
 
 def _spatial(components: np.ndarray) -> Tensor:
-    from skimage import filters, morphology  # slow to load, and the networks do without
+    from skimage.filters import gaussian  # slow to load, and the networks do without
 
-    inner = (slice(_SPATIAL_HALO, -_SPATIAL_HALO),) * 2
-    layers = list(components)
+    def trimmed(bands: np.ndarray, by: int) -> np.ndarray:
+        return bands[:, by : -by or None, by : -by or None]
+
+    layers = [*trimmed(components, _SPATIAL_HALO)]
     for sigma in _SMOOTHINGS:
-        layers += [filters.gaussian(band, sigma, truncate=3) for band in components]
+        needed = trimmed(components, _SPATIAL_HALO - 3 * sigma)
+        layers += [*trimmed(gaussian(needed, (0, sigma, sigma), truncate=3), 3 * sigma)]
     for side in _SQUARES:
-        square = np.ones((side, side), bool)
-        for band in components[:_SHAPED_COMPONENTS]:
-            layers += [morphology.opening(band, square), morphology.closing(band, square)]
-    return torch.from_numpy(np.stack([layer[inner] for layer in layers]))
+        for band in trimmed(components[:_SHAPED_COMPONENTS], _SPATIAL_HALO - side + 1):
+            for first, second in ((np.minimum, np.maximum), (np.maximum, np.minimum)):
+                layers.append(over_squares(second, over_squares(first, band, side), side))
+    return torch.from_numpy(np.stack(layers))
+
+
+def over_squares(extreme: np.ufunc, band: np.ndarray, side: int) -> np.ndarray:
+    """The erosion or dilation, wherever the square fits. Each pass doubles the run that it covers,
+    which is many times faster than scikit-image's own.
+    """
+    covered = 1
+    while covered < side:
+        shift = min(covered, side - covered)
+        band = extreme(band[shift:], band[:-shift])
+        band = extreme(band[:, shift:], band[:, :-shift])
+        covered += shift
+    return band
