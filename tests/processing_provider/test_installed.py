@@ -40,24 +40,28 @@ def test_the_chains_run(flavour, archive, example, trained, tmp_path):
             text=True,
         )
         names = {
-            re.search(rf"^((\w+:)?{name}):", usage.stdout, re.MULTILINE)[1]: file
+            re.search(rf"(?im)^((\w+:)?{name}):", usage.stdout)[1]: file
             for name, file in outputs.items()
         }
         install.succeed(chain, RASTER=example.scene, **inputs, **names)
 
     run(
         "Scene and chart to draft chart",
-        {"map": "m.tif", "draft": "d.gpkg"},
+        {"map": "m.tif", "draft.chart": "d.gpkg"},
         CHART=example.chart,
         EFFORT=0,
     )
     assert accuracy(install.folder / "m.tif", example.truth) > 0.85
     assert {polygon["POLY_TYPE"] for polygon in rows_of(install.folder / "d.gpkg")} <= {"I", "W"}
-    run("Model and new scene to ice edge", {"map": "n.tif", "edge": "e.gpkg"}, MODEL=trained.model)
+    run(
+        "Model and new scene to ice edge",
+        {"map": "n.tif", "ice.edge": "e.gpkg"},
+        MODEL=trained.model,
+    )
     assert rows_of(install.folder / "e.gpkg")
     run(
         "Chart to pixels worth labelling",
-        {"model": "m.floewise", "pixels": "p.gpkg"},
+        {"model": "m.floewise", "pixels.to.label": "p.gpkg"},
         CHART=example.chart,
         EFFORT=0,
     )
