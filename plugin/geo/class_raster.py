@@ -12,6 +12,7 @@ from osgeo import gdal, gdal_array
 
 from ..core.classes import NO_DATA
 from ..core.text import Reporter, UserError, tr
+from .control_points import geocoded
 from .grid import UNREFERENCED, Grid, Window
 
 SCENE_ID = "FLOEWISE_SCENE_ID"
@@ -24,14 +25,15 @@ class ClassRaster:
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self.name, self._dataset = Path(source).name, gdal.Open(source)
+        self.name, stored = Path(source).name, gdal.Open(source)
+        self._dataset = geocoded(stored, dstNodata=NO_DATA)
         if self._dataset.RasterCount != 1:
             raise self._not_classes()
         self._band = self._dataset.GetRasterBand(1)
         transform = self._dataset.GetGeoTransform(can_return_null=True) or UNREFERENCED
         size = self._dataset.RasterXSize, self._dataset.RasterYSize
         self.grid = Grid(*size, tuple(transform), self._dataset.GetProjection())
-        names = enumerate(self._band.GetCategoryNames() or [])
+        names = enumerate(stored.GetRasterBand(1).GetCategoryNames() or [])
         self.names = {value: name for value, name in names if name}
         self.id, self.date = self._dataset.GetMetadataItem(SCENE_ID), None  # of the scene mapped
         self.training_labels = json.loads(self._dataset.GetMetadataItem(TRAINING_LABELS) or "[]")

@@ -23,12 +23,17 @@ def projected(
     return points, target.ExportToWkt()
 
 
-def geocoded(dataset: gdal.Dataset) -> gdal.Dataset:
-    """A virtual north-up view of `dataset`, each pixel taken from its nearest."""
+def geocoded(dataset: gdal.Dataset, **outside: object) -> gdal.Dataset:
+    """`dataset` or, if it has only control points, a north-up view of each pixel's nearest.
+
+    `outside` is the option of gdal.Warp that marks what the dataset does not cover.
+    """
+    if dataset.GetGeoTransform(can_return_null=True) or not dataset.GetGCPCount():
+        return dataset
     points, wkt = projected(list(dataset.GetGCPs()), dataset.GetGCPSpatialRef())
     placed = gdal.Translate("", dataset, format="VRT")
     placed.SetGCPs(points, wkt)
-    view = gdal.Warp("", placed, format="VRT", tps=True, dstAlpha=True)
+    view = gdal.Warp("", placed, format="VRT", tps=True, **outside)
     view.sources = (placed, dataset)  # older GDAL does not keep them alive
     return view
 

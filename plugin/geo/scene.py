@@ -73,8 +73,7 @@ class Scene:
 
     @cached_property
     def _dataset(self) -> gdal.Dataset:
-        unplaced = self.stored.GetGeoTransform(can_return_null=True) is None
-        return geocoded(self.stored) if unplaced and self.stored.GetGCPCount() else self.stored
+        return geocoded(self.stored, dstAlpha=True)
 
     def _fingerprint(self) -> str:
         """Of its grid and some pixels. It survives moving and recompressing."""

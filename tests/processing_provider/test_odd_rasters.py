@@ -43,14 +43,16 @@ def integers_with_control_points_and_a_zero_border(example, path):
         numbers[:, :, :4] = 0
         return numbers
 
-    source = gdal.Open(example.scene)
+    return with_control_points(example.scene, path, change)
+
+
+def with_control_points(original, path, change):
+    source = gdal.Open(original)
     corners = [(c, r) for c in (0, 256, 512) for r in (0, 256, 512)]
     points = [
         gdal.GCP(*gdal.ApplyGeoTransform(source.GetGeoTransform(), *p), 0, *p) for p in corners
     ]
-    raster = gdal.Open(
-        rewritten(example.scene, path, change, transform=None, crs=None), gdal.GA_Update
-    )
+    raster = gdal.Open(rewritten(original, path, change, transform=None, crs=None), gdal.GA_Update)
     raster.SetGCPs(points, source.GetProjection())
     raster.FlushCache()
     return path
@@ -76,6 +78,17 @@ def test_from_chart_or_labels_to_a_checked_draft(example, tmp_path, make):
     assert (
         len(rows_of(run("draftchart", RASTER=tmp_path / "a.tif", OUTPUT="memory:")["OUTPUT"])) > 3
     )
+
+
+def test_classes_with_only_control_points(example, tmp_path):
+    classes = with_control_points(example.truth, tmp_path / "truth.tif", lambda values: values)
+    for first, second in ((classes, example.truth), (example.truth, classes)):
+        assert run("accuracy", RASTER=first, TRUTH=second)["ACCURACY"] == 1
+    drafts = [
+        run("draftchart", RASTER=r, OUTPUT="memory:")["OUTPUT"] for r in (classes, example.truth)
+    ]
+    assert drafts[0].crs() == drafts[1].crs()
+    assert drafts[0].extent().toString(0) == drafts[1].extent().toString(0)
 
 
 def test_many_scenes_fit_the_budget_and_every_bag_is_sampled(tmp_path):
