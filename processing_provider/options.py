@@ -7,8 +7,9 @@ from typing import cast
 from qgis.core import QgsFeatureSource
 
 from ..plugin.geo.chart import Chart, ChartOptions, read_chart
-from ..plugin.geo.decoding import Target, Unit
+from ..plugin.geo.decoding import Target
 from ..plugin.geo.scene import Scene
+from ..plugin.geo.share_fields import Unit
 from ..plugin.geo.styles import style_classes, style_share
 from ..plugin.workflows.mapping import MappingOptions
 from ..plugin.workflows.training import TrainingOptions

@@ -14,10 +14,12 @@ from ..core.text import Reporter, UserError, listed, tr
 from .class_raster import ClassRaster
 from .codes import Surface
 from .dates import first_date
-from .decoding import Shares, Target, Undecodable, Unit, decoder_for
+from .decoding import Target, decoder_for
 from .dialects import Row
 from .placing import Placer, features_of, is_polygon
 from .scene import Scene
+from .share_fields import Unit
+from .shares import Shares, Undecodable
 from .tables import row_of
 
 

@@ -7,7 +7,9 @@ from floewise.plugin.core.chips import Bounds
 from floewise.plugin.core.text import UserError
 from floewise.plugin.geo import codes
 from floewise.plugin.geo.codes import Surface
-from floewise.plugin.geo.decoding import Target, Undecodable, Unit, decoder_for
+from floewise.plugin.geo.decoding import Target, decoder_for
+from floewise.plugin.geo.share_fields import Unit
+from floewise.plugin.geo.shares import Undecodable
 from floewise.plugin.geo.sigrid import sigrid_codes
 
 
