@@ -10,9 +10,9 @@ from floewise.plugin.core.classes import NO_DATA
 from floewise.plugin.core.simulation import simulate
 from floewise.plugin.core.text import Silent
 from floewise.plugin.engine.active.learner import Learner
+from floewise.plugin.engine.blocks import sample_blocks
 from floewise.plugin.engine.classifier import Classifier
 from floewise.plugin.engine.guidance import guide
-from floewise.plugin.engine.radiometry import sample_blocks
 
 
 @dataclass(frozen=True)

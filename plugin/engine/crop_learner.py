@@ -59,6 +59,9 @@ class CropLearner:
             [array for array in each.state_dict().values() if array.is_floating_point()]
             for each in (network, self.average)
         )
+        # All that one round hands to the next.
+        self.state = [*self._live, *self._averaged, *self._muon.velocities, self.loss]
+        self.state += [array for moment in self._moments for array in moment]
 
     def step(self) -> None:
         self.network.zero_grad()

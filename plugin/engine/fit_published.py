@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import copy
-
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from ..core.text import Reporter
+from .checkpoint import Checkpoint
 from .estep import published_labels
 from .fit import Fit
 from .patch_network import PatchNetwork
@@ -39,6 +38,9 @@ class PatchLearner:
         self._optimiser = torch.optim.SGD(
             network.parameters(), LEARNING_RATE, MOMENTUM, weight_decay=WEIGHT_DECAY
         )
+        self.velocities = [torch.zeros_like(weights) for weights in network.parameters()]
+        for weights, velocity in zip(network.parameters(), self.velocities):
+            self._optimiser.state[weights]["momentum_buffer"] = velocity
         self._batch = torch.zeros(2, BATCH, dtype=torch.long, device=samples.device.where)
         self._loss = torch.zeros((), device=samples.device.where)
         self._repeat = samples.device.repeated(self.step)
@@ -76,6 +78,7 @@ def fit_published(
     samples: Samples,
     rng: np.random.Generator,
     reporter: Reporter,
+    checkpoint: Checkpoint,
     *,
     pretrained: bool = False,
 ) -> Fit:
@@ -96,9 +99,13 @@ def fit_published(
     stochastic_epochs = 0 if pretrained else STOCHASTIC_EPOCHS
     chances = samples.tensor(samples.bounds.central())[bag]
     labels = relabel() if pretrained else torch.multinomial(chances, 1)[:, 0]
-    curve: list[tuple[int, float, float]] = []
-    least_error, best_epoch, best_weights = np.inf, stochastic_epochs, network.state_dict()
-    for epoch in range(1, EPOCHS + 1):
+    weights = list(network.state_dict().values())
+    best_weights = [array.clone() for array in weights]
+    state = [*weights, *best_weights, *learner.velocities, labels]
+    earlier = checkpoint.resume(state, reporter)
+    curve = earlier.get("curve", [])
+    least_error, best_epoch = earlier.get("best", (np.inf, stochastic_epochs))
+    for epoch in range(len(curve) + 1, EPOCHS + 1):
         loss = learner.epoch(
             torch.cat([points, clicks]), torch.cat([labels, samples.label[clicks].long()])
         )
@@ -107,12 +114,13 @@ def fit_published(
         curve.append((epoch, loss, error))
         if epoch >= stochastic_epochs and error < least_error:
             least_error, best_epoch = error, epoch
-            best_weights = copy.deepcopy(network.state_dict())
-            labels = relabel()
+            torch._foreach_copy_(best_weights, weights)
+            labels.copy_(relabel())
         if epoch - best_epoch >= PATIENCE:
             break
+        checkpoint.keep(state, curve=curve, best=(least_error, best_epoch))
         reporter.progress(epoch / min(best_epoch + 2 * PATIENCE, EPOCHS))
-    network.load_state_dict(best_weights)
+    torch._foreach_copy_(weights, best_weights)
     logits = learner.logits(drawn)
     return Fit(curve, best_epoch, drawn, logits, samples.shares(drawn, logits), held_out)
 

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ..core.classes import Effort
 from ..core.text import Reporter
+from .checkpoint import Checkpoint
 from .crop_learner import CropLearner
 from .fit import Fit
 from .samples import Samples
@@ -25,6 +26,7 @@ def fit_unet(
     samples: Samples,
     rng: np.random.Generator,
     reporter: Reporter,
+    checkpoint: Checkpoint,
     effort: Effort,
     *,
     pretrained: bool = False,
@@ -43,16 +45,20 @@ def fit_unet(
     in_bags = samples.sizes > 0
     learner.offsets[:] = samples.tensor(TEMPERATURE * np.log(samples.bounds.central() + 1e-6))
     learner.weights[:] = samples.tensor(in_bags * np.maximum(1 - samples.bounds.width(), 0.05) ** 2)
-    curve, history = [], []
-    for done in range(rounds + 1):
+    usual_shares = torch.zeros_like(samples.lower)
+    state = [*learner.state, usual_shares]
+    earlier = checkpoint.resume(state, reporter)
+    curve = earlier.get("curve", [])
+    for done in range(earlier.get("done", 0), rounds + 1):
         if done >= first_relabelling:
             _predict(learner.average, samples, learner.logits, turn=done)
             logits = learner.logits[points].float()
             learner.offsets[:] = weigh_chart(logits, points, samples).offsets
             learner.weights[:] = samples.tensor(in_bags)
             learner.mix_above.fill_(MIX_ABOVE_LATER)
-            history.append(samples.shares(points, logits))
-            curve.append((done, float(learner.loss) / steps, samples.proportion_error(history[-1])))
+            shares = samples.shares(points, logits)
+            curve.append((done, float(learner.loss) / steps, samples.proportion_error(shares)))
+            usual_shares.lerp_(samples.tensor(shares), 1 / len(curve))
         if done == rounds:
             break
         learner.loss.zero_()
@@ -61,8 +67,9 @@ def fit_unet(
             step()
             if count % 30 == 0:
                 reporter.progress(count / (rounds * steps))
+        checkpoint.keep(state, done=done + 1, curve=curve)
     network.load_state_dict(learner.average.state_dict())
-    return Fit(curve, rounds, points, logits, np.mean(history, 0), np.zeros_like(in_bags))
+    return Fit(curve, rounds, points, logits, usual_shares.cpu().numpy(), np.zeros_like(in_bags))
 
 
 def schedule(effort: Effort, samples: Samples) -> tuple[int, int]:

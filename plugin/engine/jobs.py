@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,11 @@ import torch
 from ..core.chips import Bounds, Chips, SceneInfo
 from ..core.text import Reporter, tr
 from .active.jobs import LabellingJobs
+from .blocks import sample_blocks
 from .classifier import Classifier
 from .device import choose_device
 from .guidance import Guidance, guide
 from .model import Model, load_model
-from .radiometry import sample_blocks
 from .status import status
 from .training import Settings, device_for, train
 from .validation import score_fold
@@ -42,10 +43,11 @@ class Jobs(LabellingJobs):
         classes: list[str],
         settings: dict[str, Any],
         device: int,
+        checkpoints: tuple[str, float],
     ) -> dict[str, Any]:
         """Train a model, onward from the current one if there is one, and make it current."""
         how = Settings(**settings), choose_device(device), self._reporter
-        model, evidence = train(chips, bounds, classes, *how, self._model)
+        model, evidence = train(chips, bounds, classes, *how, self._model, checkpoints)
         self._model = model
         return {
             **evidence,
@@ -104,8 +106,10 @@ class Jobs(LabellingJobs):
 
     def classify(
         self, pixels: np.ndarray, top: int, left: int, probability: bool
-    ) -> tuple[np.ndarray, np.ndarray | None]:
-        """One block of the open scene, given with its halo."""
+    ) -> tuple[np.ndarray, np.ndarray | None, float]:
+        """One block of the open scene, given with its halo. Also returns the seconds taken."""
         size = (side - 2 * self._classifier.halo for side in pixels.shape[1:])
         offsets = self._guidance.over(top, left, *size) if self._guidance else None
-        return self._classifier.classify(pixels, probability=probability, offsets=offsets)
+        started = time.perf_counter()
+        mapped = self._classifier.classify(pixels, probability=probability, offsets=offsets)
+        return *mapped, time.perf_counter() - started

@@ -16,8 +16,9 @@ from ..core.text import UserError, tr
 from .active.features import Features
 from .active.machine import ARRAYS, LabelMachine
 from .baselines.texture import PER_BAND, TextureMachine
+from .blocks import REMEMBERED_BLOCKS
 from .patch_network import PatchNetwork
-from .radiometry import REMEMBERED_BLOCKS, Radiometry
+from .radiometry import Radiometry
 from .unet import UNet
 
 FORMAT_VERSION = 1

@@ -17,11 +17,11 @@ _WEIGHT_DECAY = 0.05
 class Muon:
     def __init__(self, kernels: list[Tensor], dtype: torch.dtype) -> None:
         self._kernels, self._dtype = kernels, dtype
-        self._velocities = [torch.zeros_like(kernel) for kernel in kernels]
+        self.velocities = [torch.zeros_like(kernel) for kernel in kernels]
 
     @torch.no_grad()
     def step(self, rate: Tensor) -> None:
-        for kernel, velocity in zip(self._kernels, self._velocities):
+        for kernel, velocity in zip(self._kernels, self.velocities):
             gradient = cast(Tensor, kernel.grad)
             ahead = gradient.lerp(velocity.lerp_(gradient, 1 - _MOMENTUM), _MOMENTUM)
             rows = ahead.permute(0, 2, 3, 1)  # as the kernel lies in memory

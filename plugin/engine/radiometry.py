@@ -14,9 +14,8 @@ from torch import Tensor
 from ..core.chips import SceneInfo
 from ..core.text import Reporter, UserError, listed, tr
 from ..core.units import AMPLITUDE, AS_STORED, POLARISATIONS, POWER, linear_unit, polarisation_in
+from .blocks import REMEMBERED_BLOCKS, by_band, describe, thinned
 
-REMEMBERED_BLOCKS = 1024
-_BLOCK = 8
 _FLOOR_DB = -50.0
 _DB_PER_DISTANCE = 3.0
 _PIXEL_SIZE_RATIO = 1.5
@@ -55,7 +54,7 @@ class Radiometry:
     decibels: list[bool]  # the bands that hold backscatter in dB once read
     centre: list[float]
     spread: list[float]
-    blocks: Tensor  # (blocks, 2 * bands): see _describe
+    blocks: Tensor  # (blocks, 2 * bands): see `blocks.describe`
 
     def standardise(self, pixels: Tensor) -> Tensor:
         centre, spread = (pixels.new_tensor(v)[:, None, None] for v in (self.centre, self.spread))
@@ -63,8 +62,8 @@ class Radiometry:
 
     def remembering(self, blocks: Tensor) -> Radiometry:
         """The same scaling, familiar with `blocks` too."""
-        known = torch.cat([self.blocks, _describe(blocks)])
-        return replace(self, blocks=_thinned(known, REMEMBERED_BLOCKS))
+        known = torch.cat([self.blocks, describe(blocks)])
+        return replace(self, blocks=thinned(known, REMEMBERED_BLOCKS))
 
     def reading(
         self, scene: SceneInfo, blocks: Tensor, reporter: Reporter, *, training: bool = False
@@ -72,10 +71,10 @@ class Radiometry:
         """How to read a scene, judged by some of its blocks. Refuses one that cannot be read."""
         self._check_pixel_size(scene)
         plain, *others = self._possible_readings(scene, blocks)
-        distances = self._distances(_describe(plain(blocks)))
+        distances = self._distances(describe(plain(blocks)))
         best = plain
         for other in others:
-            rival = self._distances(_describe(other(blocks)))
+            rival = self._distances(describe(other(blocks)))
             if distances.median() > 2 * max(float(rival.median()), _UNFAMILIAR_DISTANCE):
                 best, distances = other, rival
         if distances.median() > (_REFUSED_FOR_TRAINING if training else _REFUSED_FOR_MAPPING):
@@ -84,7 +83,7 @@ class Radiometry:
                     "The values in {scene} (typically {found}) are far from the other imagery's "
                     "({known}). Calibrate the scenes alike, or train a model on this one.",
                     scene=scene.name,
-                    found=listed(f"{v:.3g}" for v in _by_band(plain(blocks)).median(1).values),
+                    found=listed(f"{v:.3g}" for v in by_band(plain(blocks)).median(1).values),
                     known=listed(f"{v:.3g}" for v in self.centre),
                 )
             )
@@ -125,7 +124,7 @@ class Radiometry:
     def _possible_readings(self, scene: SceneInfo, blocks: Tensor) -> list[Reading]:
         """The most natural one first."""
         linear = [AMPLITUDE, POWER] if AMPLITUDE in self.units else [POWER, AMPLITUDE]
-        positive = (_by_band(blocks).median(1).values > 0).tolist()
+        positive = (by_band(blocks).median(1).values > 0).tolist()
         return [
             Reading(order, [unit * (db and positive[b]) for b, db in zip(order, self.decibels)])
             for order in self._possible_orders(scene)
@@ -181,31 +180,17 @@ def _band_keys(names: list[str]) -> list[str]:
     return [polarisation_in(name) or name.upper() for name in names]
 
 
-def sample_blocks(pixels: Tensor, scene: SceneInfo) -> Tensor:
-    """Some small, wholly valid blocks (n, bands, 8, 8) of chips (chips, bands, side, side)."""
-    pixels = _thinned(pixels, 64)
-    grid = pixels.unfold(2, _BLOCK, _BLOCK).unfold(3, _BLOCK, _BLOCK)
-    blocks = grid.permute(0, 2, 3, 1, 4, 5).flatten(0, 2)
-    valid = blocks[:, 0].isfinite().flatten(1).float().mean(1)
-    if valid.max() == 0:
-        raise UserError(
-            tr("{scene} has no valid pixels. Check its no-data value.", scene=scene.name)
-        )
-    blocks = _thinned(blocks[valid >= 0.9 * valid.max()], REMEMBERED_BLOCKS)
-    return torch.where(blocks.isnan(), blocks.nanmean((2, 3), keepdim=True), blocks)
-
-
 def learn_radiometry(
     scenes: list[SceneInfo], blocks: list[Tensor], reporter: Reporter
 ) -> tuple[Radiometry, list[Reading]]:
     """The first scene sets the band order; the others are read to match it."""
     units = _guess_units(blocks[0])
     first = Reading(list(range(len(units))), units)(blocks[0])
-    negative = (_by_band(first).median(1).values < 0).tolist()
+    negative = (by_band(first).median(1).values < 0).tolist()
     decibels = [bool(unit) or below for unit, below in zip(units, negative)]
 
     def describing(read: Tensor) -> Radiometry:
-        values = _by_band(read).double()
+        values = by_band(read).double()
         spread = torch.where(values.std(1) > 0, values.std(1), 1)
         return Radiometry(
             scenes[0].band_names,
@@ -214,7 +199,7 @@ def learn_radiometry(
             decibels,
             values.mean(1).tolist(),
             spread.tolist(),
-            _describe(_thinned(read, REMEMBERED_BLOCKS)),
+            describe(thinned(read, REMEMBERED_BLOCKS)),
         )
 
     reference = describing(first)
@@ -224,26 +209,11 @@ def learn_radiometry(
 
 def _guess_units(blocks: Tensor) -> list[int]:
     """Linear backscatter is positive, speckled and skewed toward bright values."""
-    low, middle, high = _by_band(blocks).quantile(torch.tensor([0.01, 0.5, 0.99]), dim=1)
-    grain = _describe(blocks).chunk(2, 1)[1].median(0).values
+    low, middle, high = by_band(blocks).quantile(torch.tensor([0.01, 0.5, 0.99]), dim=1)
+    grain = describe(blocks).chunk(2, 1)[1].median(0).values
     stretched_to_bytes = (middle > 2) & (high <= 255)
     linear = (middle > 0) & (low > -high / 4) & (high - middle > middle - low)
     linear &= (grain > 0.08 * middle) & ~stretched_to_bytes
     if not linear.any():
         return [AS_STORED] * len(linear)
     return (linear * linear_unit(middle[linear].tolist())).tolist()
-
-
-def _describe(blocks: Tensor) -> Tensor:
-    """Each band's mean level, then each band's grain: the mean step between neighbours."""
-    return torch.cat([blocks.mean((2, 3)), blocks.diff(dim=3).abs().mean((2, 3))], 1)
-
-
-def _by_band(blocks: Tensor) -> Tensor:
-    return blocks.transpose(0, 1).flatten(1)
-
-
-def _thinned(rows: Tensor, most: int) -> Tensor:
-    if len(rows) <= most:
-        return rows
-    return rows[torch.randperm(len(rows), generator=torch.Generator().manual_seed(0))[:most]]

@@ -9,9 +9,10 @@ from torch.nn import functional
 
 from ..core.chips import Bounds, Chips
 from ..core.classes import NO_DATA
+from .blocks import sample_blocks
 from .device import Device
 from .gaps import fill_gaps
-from .radiometry import Radiometry, Reading, sample_blocks
+from .radiometry import Radiometry, Reading
 
 _CHIPS_AT_ONCE = 16
 _POINTS = 80_000

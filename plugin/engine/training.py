@@ -13,6 +13,7 @@ from ..core.classes import NETWORK_METHODS, NO_DATA, Effort, FeatureSet, Method
 from ..core.text import Reporter, UserError, listed, tr
 from .baselines.fit_linear import fit_linear
 from .baselines.texture import TextureMachine
+from .checkpoint import Checkpoint
 from .device import Device, plain_cpu
 from .fit_published import fit_published
 from .fit_unet import fit_unet
@@ -44,10 +45,11 @@ def train(
     device: Device,
     reporter: Reporter,
     start: Model | None = None,
+    checkpoints: tuple[str, float] = ("", 0),
 ) -> tuple[Model, dict[str, Any]]:
     """Learn a model, or carry on from `start`, whose method and scaling it then keeps.
 
-    Also returns what the training report plots.
+    `checkpoints` are a folder and the seconds between them. Also returns what the report plots.
     """
     torch.manual_seed(settings.seed)
     rng = np.random.default_rng(settings.seed)
@@ -82,16 +84,20 @@ def train(
                 "polygon. Use a scene that covers more of the chart."
             )
         )
+    weights = [array.numpy().copy() for array in network.cpu().state_dict().values()]
+    inputs = [*vars(chips).values(), *vars(bounds).values(), *weights, settings, device.where]
+    checkpoint, pretrained = Checkpoint(*checkpoints, inputs), start is not None
     network.to(device.where)
-    pretrained = start is not None
     if isinstance(network, UNet):
-        fit = fit_unet(network, samples, rng, reporter, settings.effort, pretrained=pretrained)
+        effort = settings.effort
+        fit = fit_unet(network, samples, rng, reporter, checkpoint, effort, pretrained=pretrained)
     elif isinstance(network, TextureMachine):
         if len(samples.labelled):
             raise UserError(tr("The baselines learn from bags alone. Leave the labels out."))
         fit = fit_linear(network, method, samples, rng, reporter)
     else:
-        fit = fit_published(network, samples, rng, reporter, pretrained=pretrained)
+        fit = fit_published(network, samples, rng, reporter, checkpoint, pretrained=pretrained)
+    checkpoint.discard()
 
     shares = samples.shares(fit.points, fit.logits)
     summary = {

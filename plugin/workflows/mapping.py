@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import time
 from collections import deque
 from collections.abc import Generator, Mapping
 from contextlib import ExitStack, closing
@@ -101,7 +102,8 @@ def classified_blocks(
 ) -> Generator[tuple[Window, np.ndarray, Any], None, None]:
     """Each block's classes and, if asked, probabilities. The engine always has the next in hand."""
     under_way: deque[tuple[Window, np.ndarray]] = deque()
-    done = mapped = 0
+    done = mapped = computing = 0
+    started = time.perf_counter()
     with closing(scene.blocks(model["halo"], len(model["classes"]))) as blocks:
         while True:
             for window, pixels in islice(blocks, _BLOCKS_UNDER_WAY - len(under_way)):
@@ -111,7 +113,8 @@ def classified_blocks(
             if not under_way:
                 break
             window, excluded = under_way.popleft()
-            values, chances = engine.receive(progress)
+            values, chances, seconds = engine.receive(progress)
+            computing += seconds
             values[excluded] = NO_DATA
             if probability:
                 chances[:, excluded] = np.nan
@@ -122,6 +125,14 @@ def classified_blocks(
         raise UserError(
             tr("The mask leaves nothing of {scene} to map. Check the mask.", scene=scene.name)
         )
+    taken = time.perf_counter() - started
+    progress.info(
+        tr(
+            "Classified in {seconds:.1f} s. The model was busy for {share:.0%} of that time.",
+            seconds=taken,
+            share=computing / taken,
+        )
+    )
 
 
 def rounded(fractions: np.ndarray) -> np.ndarray:

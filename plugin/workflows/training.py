@@ -6,12 +6,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..bridge.engine import Engine
+from ..bridge.settings import engines_folder
 from ..core.text import tr
 from ..geo.bags import SceneBags, bounds_of
 from ..geo.labels import NO_LABELS, Labels
 from ..geo.sampling import sample_chips
 from ..report.training import BagName, training_report
 from .progress import Progress
+
+CHECKPOINT_SECONDS = 60
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ def train(
         classes=classes,
         settings=options.settings,
         device=options.device,
+        checkpoints=(str(engines_folder() / "checkpoints"), CHECKPOINT_SECONDS),
     )
 
     progress.step(tr("Training"), 1)

@@ -58,7 +58,7 @@ LEARNERS = {
 def training_with(name):
     """A context in which the engine trains its U-Net the rival's way."""
 
-    def fit(network, samples, random, reporter, effort, pretrained):
+    def fit(network, samples, random, reporter, checkpoint, effort, pretrained):
         points = samples.draw_evenly(random)
         learner = LEARNERS[name](network, samples, random)
         learner.weights[:] = samples.tensor(samples.sizes > 0)

@@ -6,7 +6,8 @@ import torch
 
 from floewise.plugin.core.chips import SceneInfo
 from floewise.plugin.core.text import Silent, UserError
-from floewise.plugin.engine.radiometry import learn_radiometry, sample_blocks
+from floewise.plugin.engine.blocks import sample_blocks
+from floewise.plugin.engine.radiometry import learn_radiometry
 from floewise.tests.arrays import simulated
 from floewise.tests.recording import Recording
 

@@ -89,6 +89,30 @@ def test_a_killed_qgis(job, install, awaited):
         qgis.kill()
 
 
+def test_a_killed_training_carries_on_when_run_again(
+    example, trained, install, tmp_path, monkeypatch
+):
+    monkeypatch.setattr("floewise.plugin.workflows.training.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("floewise.plugin.workflows.training.engines_folder", lambda: tmp_path)
+    job = {
+        "RASTER": example.scene,
+        "CHART": example.chart,
+        "EFFORT": 0,
+        "OUTPUT": tmp_path / "m.tif",
+    }
+
+    def kill():
+        assert wait_for(lambda: list(tmp_path.glob("checkpoints/*.safetensors")))
+        os.kill(install.processes()[0], signal.SIGKILL)
+
+    with ThreadPoolExecutor() as waiter, pytest.raises(QgsProcessingException, match="stopped"):
+        run("mapfromchart", Log(lambda text: text == "Training" and waiter.submit(kill)), **job)
+    run("mapfromchart", log := Log(), **job)
+    assert "carries on" in str(log)
+    assert (read(tmp_path / "m.tif") == read(trained.output)).all()
+    assert not list(tmp_path.glob("checkpoints/*"))
+
+
 def test_a_full_temporary_disk(job, install):
     def limit():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -163,6 +187,7 @@ def test_two_jobs_at_once(example, trained, install):
         )
         return read(install.folder / name)
 
+    classify("first.tif")  # two QGISes that start on a new profile race to make its folders
     with ThreadPoolExecutor() as pool:
         assert all(
             (each == read(trained.output)).all() for each in pool.map(classify, ["a.tif", "b.tif"])

@@ -13,9 +13,10 @@ from torch import Tensor
 from ...core.chips import Patch, SceneInfo
 from ...core.classes import RANKINGS, Heuristic, Method
 from ...core.text import Reporter, UserError, tr
+from ..blocks import sample_blocks
 from ..classifier import halo_of, prepared
 from ..model import Model
-from ..radiometry import learn_radiometry, sample_blocks
+from ..radiometry import learn_radiometry
 from . import heuristics
 from .features import Features
 from .machine import LabelMachine
