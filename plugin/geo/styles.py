@@ -135,7 +135,7 @@ def colours_of(layer: QgsVectorLayer | None, field: str) -> dict[str, str]:
 
 
 def style_suggestions(layer: QgsVectorLayer) -> None:
-    layer.setRenderer(QgsSingleSymbolRenderer(_dot("#ffd400")))
+    layer.setRenderer(QgsSingleSymbolRenderer(_dot("#00e5ff")))
     numbers = QgsPalLayerSettings()
     numbers.fieldName = "rank"
     text = numbers.format()

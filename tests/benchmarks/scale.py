@@ -1,54 +1,80 @@
-"""Algorithms through qgis_process on a small scene and a full-size one, beside Orfeo ToolBox."""
+"""Algorithms through qgis_process on small and full-size inputs, beside Orfeo ToolBox."""
 
-import os
+import json
+import re
 import shutil
 import subprocess
 import time
+from contextlib import suppress
 
 import numpy as np
-from osgeo import gdal, ogr, osr
 
-from floewise.plugin.core.simulation import simulate
 from floewise.tests import products
 from floewise.tests.benchmarks.fresh import fresh_install
+from floewise.tests.benchmarks.large_inputs import make_inputs, views_with_bags
 from floewise.tests.benchmarks.report import table
 from floewise.tests.paths import REAL_DATA
 
-SIDES = [int(side) for side in os.environ.get("SIDES", "1000,10000").split(",")]
-PEER_SIDE = 2000  # Orfeo ToolBox maps a corner of the scene, to spare minutes
-CELL = 141  # which gives 5,041 polygons at 10,000 pixels
+SIDES = (1000, 3162, 10_000)  # ten times the pixels and the polygons at each step
+PEER_SIDE = 3162  # Orfeo ToolBox is spared the largest, which takes it minutes
+HEADER = ("Work", "Seconds", "Peak memory (GB)", "Peak temporary disk (MB)")
+SCENE, MODEL = {"RASTER": "scene.tif"}, {"MODEL": "m.floewise"}
+JOBS = {
+    "extractbags": {**SCENE, "CHART": "chart.gpkg", "OUTPUT": "bags.gpkg"},
+    "mapfromchart": {**SCENE, **MODEL, "CHART": "chart.gpkg", "OUTPUT": "map.tif"},
+    "classify": {**SCENE, **MODEL, "OUTPUT": "c.tif"},
+    "classify, 32-bit": {**SCENE, **MODEL, "OUTPUT": "c.tif", "REDUCED_PRECISION": "false"},
+    "classify, guided, with probabilities": {
+        **SCENE,
+        **MODEL,
+        "BAGS": "bags.gpkg",
+        "OUTPUT": "c.tif",
+        "PROBABILITY": "p.tif",
+    },
+    "crossvalidate, InvCal": {"BAGS": "bags.gpkg", "METHODS": 3, "OUTPUT": "x.csv"},
+    "simulatelabelling, one run": {
+        **SCENE,
+        "TRUTH": "truth.tif",
+        "HEURISTICS": 0,
+        "REPEATS": 1,
+        "OUTPUT": "x.csv",
+    },
+    "draftchart": {"RASTER": "map.tif", "OUTPUT": "d.gpkg", "ICE_EDGE": "e.gpkg"},
+    "accuracy": {"RASTER": "map.tif", "TRUTH": "truth.tif", "REPORT": "r.html"},
+    "suggestpixels": {**SCENE, "OUTPUT": "p.gpkg"},
+    "mapfromlabels": {**SCENE, "LABELS": "labels.gpkg", "OUTPUT": "c.tif"},
+}
 
 
 def main():
     install = fresh_install("scale")
     for side in SIDES:
         make_inputs(install.folder, side)
-        table(
-            f"{side:,} x {side:,} x 2",
-            ("Work", "Seconds", "Peak GB", "Mpx/s"),
-            timings(install, side),
-        )
-    table("Other inputs", ("Work", "Seconds", "Peak GB"), others(install))
+        header = *HEADER, "Mpx/s", "Model busy"
+        table(f"{side:,} x {side:,} x 2", header, timings(install, side))
+        table("In QGIS's window", ("Action", "Window held (ms)", "Done (ms)"), in_window(install))
+    table("Other inputs", HEADER, others(install))
     shutil.rmtree(install.folder)
 
 
 def measured(command, environment, folder):
-    """Seconds, and the peak memory of the command and its children together."""
-    started, peak = time.perf_counter(), 0
+    """Seconds, the peak memory of the command and its children together, and the peak disk."""
+    started, memory, disk = time.perf_counter(), 0, 0
     with (folder / "log.txt").open("w") as log:
         options = {"env": environment, "cwd": folder, "stdout": log, "stderr": log}
         process = subprocess.Popen(command, start_new_session=True, **options)
-        while True:
-            try:
+        while process.returncode is None:
+            sizes = subprocess.run(
+                ["ps", "-o", "rss=", "-g", str(process.pid)], capture_output=True
+            )
+            memory = max(memory, sum(map(int, sizes.stdout.split())))
+            with suppress(FileNotFoundError):
+                files = *folder.glob("tmp/floewise-*/*"), *folder.glob(".*.partial/*")
+                disk = max(disk, sum(file.stat().st_size for file in files))
+            with suppress(subprocess.TimeoutExpired):
                 process.wait(0.25)
-                break
-            except subprocess.TimeoutExpired:
-                sizes = subprocess.run(
-                    ["ps", "-o", "rss=", "-g", str(process.pid)], capture_output=True
-                )
-                peak = max(peak, sum(map(int, sizes.stdout.split())))
     assert process.returncode == 0, (folder / "log.txt").read_text()
-    return time.perf_counter() - started, f"{peak / 2**20:.2f}"
+    return time.perf_counter() - started, f"{memory / 2**20:.2f}", disk // 2**20
 
 
 def ours(install, algorithm, **parameters):
@@ -56,39 +82,29 @@ def ours(install, algorithm, **parameters):
 
 
 def timings(install, side):
-    scene, model = {"RASTER": "scene.tif"}, {"MODEL": "m.floewise"}
-    jobs = [
-        ("extractbags", {**scene, "CHART": "chart.gpkg", "OUTPUT": "bags.gpkg"}),
-        ("mapfromchart", {**scene, **model, "CHART": "chart.gpkg", "OUTPUT": "map.tif"}),
-        ("classify", {**scene, **model, "OUTPUT": "c.tif"}),
-        ("classify, 32-bit", {**scene, **model, "OUTPUT": "c.tif", "REDUCED_PRECISION": "false"}),
-        ("draftchart", {"RASTER": "map.tif", "OUTPUT": "d.gpkg", "ICE_EDGE": "e.gpkg"}),
-        ("accuracy", {"RASTER": "map.tif", "TRUTH": "truth.tif", "REPORT": "r.html"}),
-        ("suggestpixels", {**scene, "OUTPUT": "p.gpkg"}),
-        ("mapfromlabels", {**scene, "LABELS": "labels.gpkg", "OUTPUT": "c.tif"}),
-    ]
-    for title, parameters in jobs:
-        taken, peak = ours(install, title.split(",")[0], **parameters)
-        yield title, taken, peak, f"{side**2 / taken / 1e6:.2f}"
-    if side > PEER_SIDE and shutil.which("otbcli_ImageClassifier"):
-        gdal.Translate(
-            str(install.folder / "part.tif"),
-            str(install.folder / "scene.tif"),
-            srcWin=[0, 0, PEER_SIDE, PEER_SIDE],
-        )
+    def row(title, taken, *peaks):
+        busy = re.search(r"busy for (\d+%)", (install.folder / "log.txt").read_text())
+        return title, taken, *peaks, f"{side**2 / taken / 1e6:.2f}", busy[1] if busy else ""
+
+    for title, parameters in JOBS.items():
+        yield row(title, *ours(install, title.split(",")[0], **parameters))
+    if side == PEER_SIDE and shutil.which("otbcli_ImageClassifier"):
         for learner in ("rf", "libsvm"):
             plain = {"PATH": "/usr/bin:/bin"}, install.folder
             training = "-io.il scene.tif -io.vd labels.gpkg -sample.vfn class"
             training += f" -sample.vtr 0 -io.out otb.txt -classifier {learner}"
             measured(["otbcli_TrainImagesClassifier", *training.split()], *plain)
-            mapping = "otbcli_ImageClassifier -in part.tif -model otb.txt -out otb.tif uint8"
-            taken, peak = measured(mapping.split(), *plain)
-            yield (
-                f"Orfeo ToolBox {learner}, {PEER_SIDE:,} square",
-                taken,
-                peak,
-                f"{PEER_SIDE**2 / taken / 1e6:.2f}",
-            )
+            mapping = "otbcli_ImageClassifier -in scene.tif -model otb.txt -out otb.tif uint8"
+            yield row(f"Orfeo ToolBox {learner}", *measured(mapping.split(), *plain))
+
+
+def in_window(install):
+    for labels in install.folder.glob("scene_labels*"):
+        labels.unlink()
+    verdict = install.enable("processing").journey("timings")
+    install.enable()
+    assert verdict == "ok", verdict
+    return json.loads((install.folder / "timings.json").read_text())
 
 
 def others(install):
@@ -100,93 +116,12 @@ def others(install):
 
         safe = products.sentinel1(install.folder, speckled, ())
         archive = shutil.make_archive(str(install.folder / "ew"), "zip", install.folder, safe.name)
-        yield (
-            "preparescene, a zipped EW product",
-            *ours(install, "preparescene", INPUT=archive, OUTPUT="s1.tif"),
-        )
-    # A hundred scenes are views of the last one, each with a nudged grid and so its own identity.
-    bags = []
-    for number in range(100):
-        view = gdal.Translate(
-            str(install.folder / f"{number}.vrt"), str(install.folder / "scene.tif")
-        )
-        view.SetGeoTransform((number / 100, 100, 0, 0, 0, -100))
-        view = None
-        bags.append(bags_for(install.folder, number))
-    yield (
-        "train on 100 such scenes, quick",
-        *ours(install, "train", BAGS=bags, EFFORT=0, MODEL="m.floewise"),
-    )
-
-
-def bags_for(folder, number):
-    from floewise.plugin.geo.scene import Scene
-
-    identity, path = Scene(str(folder / f"{number}.vrt")).id, str(folder / f"bags{number}.gpkg")
-    columns = "geom, lo_0, hi_0, lo_1, hi_1, classes, version, "
-    columns += f"'{number}.vrt' AS scene, '{identity}' AS scene_id"
-    gdal.VectorTranslate(
-        path,
-        str(folder / "bags.gpkg"),
-        SQLStatement=f"SELECT {columns} FROM bags WHERE fid % 20 = {number % 20}",
-    )
-    return path
-
-
-def make_inputs(folder, side):
-    """A simulated scene mirrored out to size, its truth, a chart of squares, and 500 labels."""
-    source, polar = simulate(31, 1000), osr.SpatialReference()
-    polar.ImportFromEPSG(3413)
-    more = (0, side - 1000)
-    truth = np.pad(np.minimum(source.stages, 1), more, "symmetric")
-    for name, bands, kind in (
-        ("scene", source.image, gdal.GDT_Float32),
-        ("truth", truth[None], gdal.GDT_Byte),
-    ):
-        raster = gdal.GetDriverByName("GTiff").Create(
-            str(folder / f"{name}.tif"),
-            side,
-            side,
-            len(bands),
-            kind,
-            ["TILED=YES", "INTERLEAVE=BAND"],
-        )
-        raster.SetGeoTransform((0, 100, 0, 0, 0, -100))
-        raster.SetSpatialRef(polar)
-        for number, band in enumerate(bands, 1):
-            raster.GetRasterBand(number).WriteArray(
-                np.pad(band, (0, side - len(band)), "symmetric")
-            )
-        raster = None
-
-    def square(top, left):
-        corners = [
-            (left, top),
-            (left + CELL, top),
-            (left + CELL, top + CELL),
-            (left, top + CELL),
-            (left, top),
-        ]
-        share = round(10 * truth[top : top + CELL, left : left + CELL].mean())
-        return f"POLYGON(({', '.join(f'{100 * x} {-100 * y}' for x, y in corners)}))", {
-            0: 0,
-            10: 92,
-        }.get(share, 10 * share)
-
-    chart = [square(top, left) for top in range(0, side, CELL) for left in range(0, side, CELL)]
-    places = np.random.default_rng(0).integers(side, size=(500, 2))
-    labels = [(f"POINT({100 * c + 50} {-100 * r - 50})", int(truth[r, c])) for r, c in places]
-    for name, field, rows in (("chart", "CT", chart), ("labels", "class", labels)):
-        (folder / f"{name}.gpkg").unlink(missing_ok=True)
-        file = ogr.GetDriverByName("GPKG").CreateDataSource(str(folder / f"{name}.gpkg"))
-        layer = file.CreateLayer(
-            name, polar, ogr.CreateGeometryFromWkt(rows[0][0]).GetGeometryType()
-        )
-        layer.CreateField(ogr.FieldDefn(field, ogr.OFTInteger))
-        layer.StartTransaction()
-        for wkt, value in rows:
-            feature = ogr.Feature(layer.GetLayerDefn())
-            feature.SetGeometry(ogr.CreateGeometryFromWkt(wkt))
-            feature.SetField(0, value)
-            layer.CreateFeature(feature)
-        layer.CommitTransaction()
+        figures = ours(install, "preparescene", INPUT=archive, OUTPUT="s1.tif")
+        yield "preparescene, a zipped EW product", *figures
+    bags = list(views_with_bags(install.folder, 100))
+    for count in (10, 100):
+        figures = ours(install, "train", BAGS=bags[:count], EFFORT=0, **MODEL)
+        yield f"train on {count} of the largest scenes, quick", *figures
+    make_inputs(install.folder, PEER_SIDE, labels=5000)
+    figures = ours(install, "mapfromlabels", **JOBS["mapfromlabels"])
+    yield f"mapfromlabels, {PEER_SIDE:,} square, ten times the labels", *figures

@@ -17,14 +17,17 @@ from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 from qgis.core import (
     QgsApplication,
     QgsCoordinateReferenceSystem,
+    QgsProcessingModelChildParameterSource,
     QgsProcessingOutputLayerDefinition,
     QgsProject,
     QgsVectorLayer,
 )
+from qgis.gui import QgsProcessingParameterDefinitionDialog
 from qgis.PyQt.QtCore import QCoreApplication, Qt, QTimer
 from qgis.PyQt.QtGui import QColor
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import (
+    QAction,
     QApplication,
     QDialog,
     QFileDialog,
@@ -79,12 +82,30 @@ def shown(kind, test=lambda _: True):
     return next(filter(test, found), None)
 
 
+def main_dialog():
+    return shown(QDialog, lambda dialog: hasattr(dialog, "runButton"))
+
+
 def engines():
     return list(Path(os.environ["TMPDIR"]).glob("floewise-*"))
 
 
 def layer_named(name):
     return next(iter(project.mapLayersByName(name)), None)
+
+
+def run_dialog(name, **parameters):
+    dialog = processing.createAlgorithmDialog(f"floewise:{name}", parameters)
+    dialog.show()
+    return (yield from press_run(dialog))
+
+
+def press_run(dialog):
+    click(dialog.runButton())
+    yield dialog.wasExecuted
+    yield pause()
+    dialog.close()
+    return dialog.results()
 
 
 def labelling():
@@ -256,6 +277,21 @@ def starting_from_what_exists():
     yield lambda: len(session.named()) == 12 and not session.asking
     assert session.classes == ["water", "ice"]
 
+    from floewise.plugin.gui.tasks import Task
+
+    maps, job = (
+        [],
+        {"RASTER": FACTS["scene"], "MODEL": FACTS["model"], "OUTPUT": "TEMPORARY_OUTPUT"},
+    )
+    for _ in range(2):
+        Task("classify", job, lambda results, error: maps.append(results or error))
+    yield lambda: len(engines()) == 3
+    asked = list(session.candidates)
+    press("x" * len(asked))
+    yield lambda: len(maps) == 2 and not session.asking and not {*asked} & {*session.candidates}
+    first, second = (gdal.Open(each["OUTPUT"]).ReadAsArray() for each in maps)
+    assert (first == second).all()
+
     dock.classes.rows["ice"].colour.setColor(QColor("#123456"))
     later(dock.classes.rows["ice"].rename.trigger)
     yield lambda: shown(QInputDialog)
@@ -271,6 +307,96 @@ def starting_from_what_exists():
     project.removeMapLayer(layer)
     assert control.session is None
     yield lambda: not engines()
+
+    wanted = QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", project)
+    yield from run_dialog("suggestpixels", **job, UNCERTAINTY=wanted)
+    canvas.zoomToFullExtent()
+    yield pause()
+    assert canvas.layers()[0].featureCount() == 10
+    picture("suggested-pixels")
+
+
+def modeler():
+    """The tutorial's steps in the Model Designer."""
+    from processing.modeler.ModelerDialog import ModelerDialog
+    from processing.modeler.ModelerParametersDialog import ModelerParametersDialog
+
+    designer, source = ModelerDialog.create(), QgsProcessingModelChildParameterSource
+    designer.resize(1300, 800)
+    designer.show()
+    plugin = Path(qgis.utils.pluginDirectory("floewise"))
+    designer.loadModel(str(plugin / "resources" / "scene_and_chart_to_draft_chart.model3"))
+
+    later(lambda: designer.addInput("raster"))
+    yield lambda: shown(QgsProcessingParameterDefinitionDialog)
+    dialog = shown(QgsProcessingParameterDefinitionDialog)
+    QTest.keyClicks(dialog.findChild(QLineEdit), "Truth\r")
+    yield lambda: designer.model().parameterDefinition("truth")
+
+    later(lambda: designer.addAlgorithm("floewise:accuracy"))
+    yield lambda: shown(ModelerParametersDialog)
+    dialog = shown(ModelerParametersDialog)
+    boxes = dialog.widget.widget.wrappers
+    boxes["RASTER"].setWidgetValue(source.fromChildOutput("mapfromchart", "OUTPUT"))
+    boxes["TRUTH"].setWidgetValue(source.fromModelParameter("truth"))
+    boxes["REPORT"].setToModelOutput("Check")
+    picture("modeler-step", dialog)
+    dialog.okPressed()
+    yield lambda: len(designer.model().childAlgorithms()) == 3
+    yield pause()
+    picture("modeler", designer)
+
+    later(designer.findChild(QAction, "mActionRun").trigger)
+    yield main_dialog
+    dialog, report = main_dialog(), Path(FACTS["verdict"]).with_name("check.html")
+    inputs = {"RASTER": FACTS["scene"], "CHART": FACTS["chart"], "truth": FACTS["truth"]}
+    dialog.mainWidget().setParameters({**inputs, "EFFORT": 0, "check": str(report)})
+    picture("modeler-run", dialog)
+    yield from press_run(dialog)
+    assert layer_named("Draft chart").renderer().type() == "graduatedSymbol"
+    assert [entry.label for entry in layer_named("Map").renderer().classes()] == ["water", "ice"]
+    assert "Kappa" in report.read_text(encoding="utf-8")
+    picture("modeler-result")
+
+
+def timings():
+    """For the benchmarks: how long each action holds the window, and how long until it is done."""
+    rows = []
+
+    def timed(title, action, done=lambda: True):
+        started = time.perf_counter()
+        action()
+        held = time.perf_counter() - started
+        if not done():
+            yield done
+        rows.append((title, round(1000 * held), round(1000 * (time.perf_counter() - started))))
+
+    utils, truth = qgis.utils, gdal.Open("truth.tif").ReadAsArray().ravel()
+    yield from timed(
+        "Load the plugin", lambda: (utils.loadPlugin("floewise"), utils.startPlugin("floewise"))
+    )
+    plugin, raster = utils.plugins["floewise"], iface.addRasterLayer("scene.tif", "scene")
+    yield pause()
+    yield from timed("Open the dock", plugin.actions["label"].trigger)
+    control, dock = plugin.labelling, plugin.labelling.dock
+
+    def ready():
+        return control.session.current is not None and not control.session.asking
+
+    def label():
+        press(str(truth[control.session.current] + 1))
+
+    yield from timed("First candidates", lambda: choose(dock.raster, raster), ready)
+    dock.classes.presets.menu().actions()[0].trigger()
+    for _ in range(28):
+        yield ready
+        label()
+    yield from timed("Label a pixel", label, lambda: control.session.chip is not None)
+    yield from timed("Label the last, and get the next batch", label, ready)
+    overlay = control.view.overlay
+    yield from timed("Preview", lambda: dock.preview.setCurrentIndex(1), lambda: overlay.preview)
+    yield from timed("Undo", lambda: press("z"), ready)
+    Path("timings.json").write_text(json.dumps(rows))
 
 
 def new_user():
@@ -290,9 +416,6 @@ def new_user():
         picture("engine-absent", plugin.engine_page)
         click(plugin.engine_page.install)
 
-    def main_dialog():
-        return shown(QDialog, lambda dialog: hasattr(dialog, "runButton"))
-
     yield main_dialog
     dialog = main_dialog()
     yield pause()
@@ -307,15 +430,6 @@ def new_user():
     yield pause()
     assert canvas.layers()[0] is layer_named("Map")
     picture("main-job-map")
-
-    def run_dialog(name, **parameters):
-        dialog = processing.createAlgorithmDialog(f"floewise:{name}", parameters)
-        dialog.show()
-        click(dialog.runButton())
-        yield dialog.wasExecuted
-        yield pause()
-        dialog.close()
-        return dialog.results()
 
     the_map, chart = layer_named("Map").id(), layer_named("Simulated chart").id()
     score = yield from run_dialog(

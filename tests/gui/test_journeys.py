@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+from qgis.core import Qgis
 
 from floewise.tests.gis import labels_from, read, run
 from floewise.tests.installs import Install, flavours
@@ -37,4 +38,11 @@ def test_the_dock_starts_from_a_model_and_a_labelled_layer(example, trained, arc
     verdict = install.journey(
         "starting_from_what_exists", chart=example.chart, model=trained.model, **facts
     )
+    assert verdict == "ok", verdict
+
+
+@pytest.mark.skipif(Qgis.QGIS_VERSION_INT < 32600, reason="its designer is scripted otherwise")
+def test_the_tutorial_in_the_model_designer(example, archive, tmp_path):
+    files = {"scene": example.scene, "chart": example.chart, "truth": example.truth}
+    verdict = Install(tmp_path).add(archive).journey("modeler", **files)
     assert verdict == "ok", verdict
