@@ -7,6 +7,7 @@ is estimated as whatever disagreement the network's doubt cannot explain.
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -19,6 +20,8 @@ TEMPERATURE = 0.6
 _LARGEST_OFFSET = 1.0
 _TRAINED_ERROR_PER_DOUBT = 0.5
 _LEAST_VARIANCE = 1e-4
+_REFINEMENTS = 3
+_ERROR_BEFORE_CLIPPING = 2.2  # times that which is seen in the shares
 
 
 @dataclass(frozen=True)
@@ -46,22 +49,25 @@ def weigh_chart(
     weight = samples.tensor(samples.sizes)[:, None] * (count > 0) * (1.01 - (upper - lower))
     weight = weight / weight.sum(0).clamp(min=1e-9)
 
-    # What all the bags say together is believed in full: a bias, and shares too near 0 or 1.
-    # Without it, training on the network's own labels drifts away from the chart.
-    expected = predicted
-    charted = predicted.clamp(lower, upper)
-    middle = (weight * doubt**2 * predicted).sum(0) / (weight * doubt**2).sum(0).clamp(min=1e-12)
-    for trend in () if trained else (doubt, doubt * (predicted - middle)):
-        slope = (weight * trend * (charted - expected)).sum(0)
-        expected = expected + trend * slope / (weight * trend**2).sum(0).clamp(min=1e-9)
-    expected = expected.clamp(0, 1)
-
-    charted = expected.clamp(lower, upper)
     own_variance = (doubt * (_TRAINED_ERROR_PER_DOUBT if trained else 1)) ** 2 + _LEAST_VARIANCE
-    unexplained = (weight * ((charted - expected) ** 2 - own_variance)).sum(0)
-    chart_variance = unexplained[(weight * upper).sum(0) > 0].mean().clamp(min=_LEAST_VARIANCE)
+    present = (weight * upper).sum(0) > 0
+
+    # A chart's errors give each absent class a little. With two classes that is too slight to undo.
+    inward = torch.zeros_like(lower)
+    for _ in range(_REFINEMENTS if present.sum() > 2 else 1):
+        lower, upper = samples.lower - inward, samples.upper - inward
+        expected = predicted
+        if not trained:
+            expected = _corrected(predicted, predicted.clamp(lower, upper), doubt, weight)
+        charted = expected.clamp(lower, upper)
+        unexplained = (weight * ((charted - expected) ** 2 - own_variance)).sum(0)
+        chart_variance = unexplained[present].mean().clamp(min=_LEAST_VARIANCE)
+        error = _ERROR_BEFORE_CLIPPING * chart_variance.sqrt()
+        purity = predicted.amax(1, keepdim=True) ** 4  # in mixed bags, small shares may be real
+        inward = purity * (_as_charted(predicted, error, present) - predicted)
+
     trust = own_variance / (own_variance + chart_variance)
-    believed = expected + trust * (charted - expected)
+    believed = (expected + trust * (charted - expected)).clamp(0, 1)
     believed = (
         believed * charted.sum(1, keepdim=True) / believed.sum(1, keepdim=True).clamp(min=1e-9)
     )
@@ -71,3 +77,28 @@ def weigh_chart(
         logits, bag, lower + shift, upper + shift, temperature=TEMPERATURE, cap=_LARGEST_OFFSET
     )
     return Verdict(offsets, float(chart_variance.sqrt()))
+
+
+def _corrected(predicted: Tensor, charted: Tensor, doubt: Tensor, weight: Tensor) -> Tensor:
+    """Shares less the faults that all the bags show together: a bias, and being too near 0 or 1.
+
+    Without this, training on the network's own labels drifts away from the chart.
+    """
+    middle = (weight * doubt**2 * predicted).sum(0) / (weight * doubt**2).sum(0).clamp(min=1e-12)
+    for trend in (doubt, doubt * (predicted - middle)):
+        slope = (weight * trend * (charted - predicted)).sum(0)
+        predicted = predicted + trend * slope / (weight * trend**2).sum(0).clamp(min=1e-9)
+    return predicted.clamp(0, 1)
+
+
+def _as_charted(shares: Tensor, error: Tensor, present: Tensor) -> Tensor:
+    """What a chart with that error says on average. Near 0 and 1 it can only err inward."""
+
+    def above_zero(mean: Tensor) -> Tensor:
+        z = mean / error
+        return mean * (1 + torch.erf(z / math.sqrt(2))) / 2 + error * torch.exp(
+            -z * z / 2
+        ) / math.sqrt(2 * math.pi)
+
+    clipped = (above_zero(shares) - above_zero(shares - 1)) * present
+    return clipped / clipped.sum(1, keepdim=True).clamp(min=1e-9)
