@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from floewise.plugin.engine.estep import bag_offsets, published_labels
+from floewise.plugin.engine.trust import _as_charted
 
 seeds = st.integers(0, 10**6)
 
@@ -66,3 +67,12 @@ def test_a_share_inside_its_range_is_left_alone_and_one_outside_goes_to_the_near
     offsets = bag_offsets(logits, bag, lower, upper, temperature=1, cap=4)
     assert not offsets[0].any()
     assert abs(offsets[1].softmax(0)[1] - 0.7) < 0.005
+
+
+@given(st.floats(0, 1), st.floats(0.01, 0.5))
+def test_the_mean_of_a_noisy_share_is_that_of_sampling_it(share, error):
+    shares = torch.tensor([[share, 1 - share, 0.0]])
+    draws = shares + error * torch.randn(20_000, 3, generator=torch.Generator().manual_seed(0))
+    mean = draws.clamp(0, 1).mean(0)
+    modelled = _as_charted(shares, torch.tensor(error), torch.ones(3, dtype=torch.bool))
+    assert torch.allclose(modelled[0], mean / mean.sum(), atol=0.01)
