@@ -24,7 +24,6 @@ _AVERAGING = 0.03
 _GAIN_JITTER = 0.1
 _CENTRES = 200_000
 _MIX_CELLS = (6, 3, 1)
-_WIDEST_RIBBON = 0.2
 _GAP_CROPS = 2
 _LABELLED_CROPS = 3
 _LABELLED_SHARE = 0.25
@@ -44,11 +43,10 @@ class CropLearner:
         self.offsets = torch.zeros_like(samples.lower)
         self.weights = torch.zeros_like(samples.lower[:, 0])
         self.mix_above = torch.zeros((), device=where)  # the higher, the less is swapped
+        self.pace = torch.zeros((), device=where)  # of the learning rates
         self.loss = torch.zeros((), device=where)
 
         self._samples = samples
-        self._pace = torch.zeros((), device=where)  # of the learning rates
-        self._early_step, self._late_step = (samples.device.repeated(self.step) for _ in range(2))
         self._centres = samples.draw(_CENTRES * samples.sizes / samples.sizes.sum(), rng)
         square = samples.square(CROP)
         self._turns = torch.stack([s.rot90(n) for s in (square, square.T) for n in range(4)])
@@ -65,20 +63,12 @@ class CropLearner:
         self.state = [*self._live, *self._averaged, *self._muon.velocities, self.loss]
         self.state += [array for moment in self._moments for array in moment]
 
-    def advance(self, done: int, steps: int, haste: float = 1) -> None:
-        """Take the step that follows `done` of `steps`."""
-        # A short rise, a plateau, and a straight fall over the last three fifths.
-        self._pace.fill_(min((done + 1) / 15, 1, (1 - done / steps) / 0.6 + 0.02) / haste)
-        # Ten crops give the norms shaky statistics, so the second half trains on fixed ones.
-        self.network.train(2 * done < steps)
-        (self._early_step if self.network.training else self._late_step)()
-
     def step(self) -> None:
         self.network.zero_grad()
         loss = self._loss(self._crop_indices())
         loss.backward()
         with torch.no_grad():
-            self._muon.step(self._pace * _MUON_RATE)
+            self._muon.step(self.pace * _MUON_RATE)
             self._adam_step()
             torch._foreach_lerp_(self._averaged, self._live, _AVERAGING)
             self.loss += loss
@@ -91,7 +81,7 @@ class CropLearner:
         torch._foreach_lerp_(square, torch._foreach_mul(gradients, gradients), 0.02)
         size = torch._foreach_add(torch._foreach_sqrt(square), 1e-8)
         update = torch._foreach_div(mean, size)
-        torch._foreach_mul_(update, self._pace * _ADAM_RATE)
+        torch._foreach_mul_(update, self.pace * _ADAM_RATE)
         torch._foreach_sub_(self._outer, update)
 
     def _loss(self, index: Tensor) -> Tensor:
@@ -106,10 +96,6 @@ class CropLearner:
         # Ragged pieces of other crops make edges whose place is known, though no bag tells of one.
         fields = [self._ragged(BATCH, cells) for cells in _MIX_CELLS]
         swapped = torch.cat([f[n :: len(fields)] for n, f in enumerate(fields)]) > self.mix_above
-        # Ribbons stand for leads, which learning from its own labels would otherwise smooth away.
-        # Half the crops get none: more would cost accuracy where classes lie in broad patches.
-        widths = _WIDEST_RIBBON * (2 * torch.rand(BATCH, 1, 1, 1, device=index.device) - 1)
-        swapped ^= self._ragged(BATCH, 3).abs() < widths
         pixels = torch.where(swapped, pixels.roll(1, 0), pixels)
         labels = torch.where(swapped, labels.roll(1, 0), labels)
         # Filled gaps are as smooth as water, so the network must learn to look past them.

@@ -34,6 +34,7 @@ def fit_unet(
     """Train `network` in place. The E-step consults, and the result is, its running average."""
     points = samples.draw_evenly(rng)
     learner = CropLearner(network, samples, rng)
+    step = samples.device.repeated(learner.step)
     # A trained network starts on the shares too: were it confidently wrong about today's scene,
     # it would blame the chart and never change its mind.
     haste = 2 if pretrained else 1
@@ -62,7 +63,8 @@ def fit_unet(
             break
         learner.loss.zero_()
         for count in range(done * steps, (done + 1) * steps):
-            learner.advance(count, rounds * steps, haste)
+            learner.pace.fill_(pace(count, rounds * steps) / haste)
+            step()
             if count % 30 == 0:
                 reporter.progress(count / (rounds * steps))
         checkpoint.keep(state, done=done + 1, curve=curve)
@@ -75,6 +77,11 @@ def schedule(effort: Effort, samples: Samples) -> tuple[int, int]:
     rounds, steps = _ROUNDS_AND_STEPS[effort]
     scale = np.sqrt(samples.sizes.sum() / _PIXELS_AT_USUAL_LENGTH)
     return rounds, round(steps * float(np.clip(scale, 1, 4)))
+
+
+def pace(step: int, steps: int) -> float:
+    """A short rise, a plateau, and a straight fall over the last three fifths."""
+    return min((step + 1) / 15, 1, (1 - step / steps) / 0.6 + 0.02)
 
 
 @torch.no_grad()

@@ -65,7 +65,8 @@ def training_with(name):
         learner.mix_above.fill_(fit_unet.MIX_ABOVE_LATER)
         steps = np.prod(fit_unet.schedule(effort, samples))
         for step in range(steps):
-            learner.advance(step, steps)
+            learner.pace.fill_(fit_unet.pace(step, steps))
+            learner.step()
         network.load_state_dict(learner.average.state_dict())
         return Fit(
             [], 0, points, learner.logits[points].float(), samples.bounds.lower, samples.sizes < 0
