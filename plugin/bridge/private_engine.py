@@ -13,7 +13,7 @@ from ..core.text import Reporter, UserError, tr
 from .engine import Engine
 from .installer import Plan, build_environment
 from .interpreter import Interpreter, python_in
-from .settings import engines_folder, find_interpreter, pointer, proxy_url
+from .settings import find_interpreter, pointer, profile_folder, proxy_url
 
 
 def status(reporter: Reporter, python: Interpreter | None = None) -> str:
@@ -25,8 +25,8 @@ def status(reporter: Reporter, python: Interpreter | None = None) -> str:
 def install(reporter: Reporter) -> None:
     """Build a new environment beside any old one, and switch to it only once it has run."""
     with _exclusively():
-        plan, folder = Plan.for_this_machine(), engines_folder() / f"env-{uuid.uuid4().hex[:6]}"
-        reporter.info(plan.describe(engines_folder()))
+        plan, folder = Plan.for_this_machine(), profile_folder() / f"env-{uuid.uuid4().hex[:6]}"
+        reporter.info(plan.describe(profile_folder()))
         build_environment(folder, plan, proxy_url(), reporter)
         status(reporter, Interpreter(python_in(folder), foreign=True))
         draft = folder / pointer().name
@@ -42,8 +42,8 @@ def remove() -> None:
 @contextmanager
 def _exclusively() -> Iterator[None]:
     """Afterwards, every environment but the current one is deleted."""
-    engines_folder().mkdir(parents=True, exist_ok=True)
-    lock = QLockFile(str(engines_folder() / "lock"))
+    profile_folder().mkdir(parents=True, exist_ok=True)
+    lock = QLockFile(str(profile_folder() / "lock"))
     lock.setStaleLockTime(0)
     if not lock.tryLock(0):
         raise UserError(tr("The engine is being set up already. Wait for that to end."))
@@ -51,7 +51,7 @@ def _exclusively() -> Iterator[None]:
         yield
     finally:
         current = pointer().read_text(encoding="utf-8") if pointer().is_file() else None
-        for folder in engines_folder().glob("env-*"):
+        for folder in profile_folder().glob("env-*"):
             if folder.name != current:
                 shutil.rmtree(folder, ignore_errors=True)
         lock.unlock()

@@ -22,19 +22,20 @@ class NoEngine(UserError):
     pass
 
 
-def engines_folder() -> Path:
+def profile_folder() -> Path:
+    """Holds engines, checkpoints, and labels that have no other home."""
     return Path(QgsApplication.qgisSettingsDirPath()) / "floewise"
 
 
 def pointer() -> Path:
     """The file that names the private environment in use. It is written only once that works."""
-    return engines_folder() / "current.txt"
+    return profile_folder() / "current.txt"
 
 
 def private_python() -> Path | None:
     if not pointer().is_file():
         return None
-    python = python_in(engines_folder() / pointer().read_text(encoding="utf-8"))
+    python = python_in(profile_folder() / pointer().read_text(encoding="utf-8"))
     return python if python.is_file() else None
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    QgsApplication,
     QgsCoordinateTransform,
     QgsCoordinateTransformContext,
     QgsFeature,
@@ -35,15 +34,13 @@ class Label:
     name: str | None  # None while a validation point waits for its class
 
 
-def labels_path(source: str, suffix: str, identity: str) -> str:
-    """Beside the raster or, where that cannot last, in the QGIS profile."""
+def labels_path(source: str, suffix: str, identity: str, profile: Path) -> str:
+    """Beside the raster or, where that cannot last, in the `profile` folder."""
     raster = Path(source)
     lasting = raster.is_file() and os.access(raster.parent, os.W_OK) and not is_temporary(source)
     if lasting:
         return str(raster.with_name(f"{raster.stem}_{suffix}.gpkg"))
-    return str(
-        Path(QgsApplication.qgisSettingsDirPath()) / "floewise" / f"{suffix}_{identity}.gpkg"
-    )
+    return str(profile / f"{suffix}_{identity}.gpkg")
 
 
 class LabelLayer:

@@ -34,7 +34,7 @@ class EnginePage(QDialog):
         super().__init__(parent, windowTitle=tr("Floewise engine"))
         self.task: Task | None = None
         self.status = QPlainTextEdit(readOnly=True)
-        self.plan = plain_label(Plan.for_this_machine().describe(settings.engines_folder()))
+        self.plan = plain_label(Plan.for_this_machine().describe(settings.profile_folder()))
         self.progress = QProgressBar()
         self.install, self.remove = QPushButton(), QPushButton(tr("Remove"))
         self.cancel, self.copy = QPushButton(tr("Cancel")), QPushButton(tr("Copy"))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ..bridge.engine import Engine
-from ..bridge.settings import engines_folder
+from ..bridge.settings import profile_folder
 from ..core.text import tr
 from ..geo.bags import SceneBags, bounds_of
 from ..geo.labels import NO_LABELS, Labels
@@ -46,7 +46,7 @@ def train(
         classes=classes,
         settings=options.settings,
         device=options.device,
-        checkpoints=(str(engines_folder() / "checkpoints"), CHECKPOINT_SECONDS),
+        checkpoints=(str(profile_folder() / "checkpoints"), CHECKPOINT_SECONDS),
     )
 
     progress.step(tr("Training"), 1)

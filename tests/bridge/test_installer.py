@@ -52,7 +52,7 @@ def index(plugin, tmp_path, monkeypatch):
 
 
 def environments():
-    return sorted(settings.engines_folder().glob("env-*"))
+    return sorted(settings.profile_folder().glob("env-*"))
 
 
 def test_set_up_failed_repair_cancel_and_removal(index):

@@ -93,7 +93,7 @@ def test_a_killed_training_carries_on_when_run_again(
     example, trained, install, tmp_path, monkeypatch
 ):
     monkeypatch.setattr("floewise.plugin.workflows.training.CHECKPOINT_SECONDS", 0)
-    monkeypatch.setattr("floewise.plugin.workflows.training.engines_folder", lambda: tmp_path)
+    monkeypatch.setattr("floewise.plugin.workflows.training.profile_folder", lambda: tmp_path)
     job = {
         "RASTER": example.scene,
         "CHART": example.chart,

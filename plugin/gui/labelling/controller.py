@@ -11,7 +11,7 @@ from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent
 
-from ...bridge.settings import NoEngine, find_interpreter
+from ...bridge.settings import NoEngine, find_interpreter, profile_folder
 from ...core.text import UserError, tr
 from ...geo.class_raster import ClassRaster
 from ...geo.label_layer import LabelLayer, labels_path
@@ -144,7 +144,7 @@ class Controller(QObject):
             self._project.removeEntry(*PROJECT_ENTRY)
             return
         python, scene = find_interpreter(), Scene.of_layer(raster)
-        path = labels_path(scene.source, "labels", scene.id)
+        path = labels_path(scene.source, "labels", scene.id, profile_folder())
         labels = LabelLayer.at(path, scene) if layer is None else LabelLayer(layer, scene)
         self._attach(Session(scene, labels, python), raster)
         self._configure(afresh=True)

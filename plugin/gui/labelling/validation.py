@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...bridge.interpreter import Interpreter
+from ...bridge.settings import profile_folder
 from ...core.classes import NO_DATA
 from ...core.text import UserError, tr
 from ...geo.class_raster import ClassRaster
@@ -28,7 +29,7 @@ class Validation(Session):
                 tr("{name} is not on the scene's grid. Align it first.", name=classes.name)
             )
         self.map = classes
-        path = labels_path(classes.source, "validation", scene.id)
+        path = labels_path(classes.source, "validation", scene.id, profile_folder())
         super().__init__(scene, LabelLayer.at(path, scene, VALIDATION_COLUMNS), python)
         self.asking = True
         self.background.submit("suggest", partial(self._draw, per_class), self._save_sample)
