@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ..core.classes import Effort
 from ..core.text import Reporter
+from .appearance import Appearance, Gaussians
 from .checkpoint import Checkpoint
 from .crop_learner import CropLearner
 from .fit import Fit
@@ -19,6 +20,9 @@ _ROUNDS_AND_STEPS = {Effort.QUICK: (9, 80), Effort.STANDARD: (20, 150), Effort.T
 _ROUNDS_ON_SHARES = 2
 _PIXELS_AT_USUAL_LENGTH = 2.5e6
 MIX_ABOVE_LATER = 1.2
+_LEAST_SKILL = 0.65
+_POOR_CHART_VARIANCE = 0.032
+_SETTLED_AFTER = 0.3  # of the rounds, by when each class has its look
 
 
 def fit_unet(
@@ -45,6 +49,9 @@ def fit_unet(
     in_bags = samples.sizes > 0
     learner.offsets[:] = samples.tensor(TEMPERATURE * np.log(samples.bounds.central() + 1e-6))
     learner.weights[:] = samples.tensor(in_bags * np.maximum(1 - samples.bounds.width(), 0.05) ** 2)
+    # Of two classes, one is everything else, which has no look of its own.
+    many_classes = samples.bounds.upper[in_bags].any(0).sum() > 2
+    appearance = Appearance(samples, points) if many_classes else None
     usual_shares = torch.zeros_like(samples.lower)
     state = [*learner.state, usual_shares]
     earlier = checkpoint.resume(state, reporter)
@@ -54,6 +61,8 @@ def fit_unet(
             _predict(learner.average, samples, learner.logits, turn=done)
             logits = learner.logits[points].float()
             learner.offsets[:] = weigh_chart(logits, points, samples).offsets
+            if appearance:
+                _consult(appearance, learner, samples, points, done > _SETTLED_AFTER * rounds)
             learner.weights[:] = samples.tensor(in_bags)
             learner.mix_above.fill_(MIX_ABOVE_LATER)
             shares = samples.shares(points, logits)
@@ -82,6 +91,23 @@ def schedule(effort: Effort, samples: Samples) -> tuple[int, int]:
 def pace(step: int, steps: int) -> float:
     """A short rise, a plateau, and a straight fall over the last three fifths."""
     return min((step + 1) / 15, 1, (1 - step / steps) / 0.6 + 0.02)
+
+
+def _consult(
+    appearance: Appearance, learner: CropLearner, samples: Samples, points: Tensor, settled: bool
+) -> None:
+    """Let looks into the labels, if they tell the classes apart and the chart is poor."""
+    logits, features = learner.logits[points].float(), appearance.at_points
+    labels = ((logits + learner.offsets[samples.bag[points]]) / TEMPERATURE).softmax(1)
+    gaussians = Gaussians.fit(features, labels)
+    if gaussians.skill(features, labels, logits.argmax(1)) < _LEAST_SKILL:
+        return
+    # A poor chart leaves the network unsure, which excuses the chart. So judge it by both opinions.
+    logits = logits + gaussians.opinion(features)
+    if weigh_chart(logits, points, samples).total_variance > _POOR_CHART_VARIANCE:
+        appearance.add_opinion(gaussians, learner.logits)
+        # Settled looks stop the network drifting, so the chart's totals need not be met.
+        learner.offsets[:] = weigh_chart(logits, points, samples, trained=settled).offsets
 
 
 @torch.no_grad()

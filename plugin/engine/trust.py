@@ -28,6 +28,7 @@ _ERROR_BEFORE_CLIPPING = 2.2  # times that which is seen in the shares
 class Verdict:
     offsets: Tensor  # (bags, classes), to add to each bag's logits
     chart_error: float  # the standard deviation of the chart's shares
+    total_variance: float  # its square, summed over the classes that the chart holds
 
 
 def weigh_chart(
@@ -54,7 +55,8 @@ def weigh_chart(
 
     # A chart's errors give each absent class a little. With two classes that is too slight to undo.
     inward = torch.zeros_like(lower)
-    for _ in range(_REFINEMENTS if present.sum() > 2 else 1):
+    purity = predicted.amax(1, keepdim=True) ** 4  # in mixed bags, small shares may be real
+    for refinements_left in reversed(range(_REFINEMENTS if present.sum() > 2 else 1)):
         lower, upper = samples.lower - inward, samples.upper - inward
         expected = predicted
         if not trained:
@@ -62,9 +64,9 @@ def weigh_chart(
         charted = expected.clamp(lower, upper)
         unexplained = (weight * ((charted - expected) ** 2 - own_variance)).sum(0)
         chart_variance = unexplained[present].mean().clamp(min=_LEAST_VARIANCE)
-        error = _ERROR_BEFORE_CLIPPING * chart_variance.sqrt()
-        purity = predicted.amax(1, keepdim=True) ** 4  # in mixed bags, small shares may be real
-        inward = purity * (_as_charted(predicted, error, present) - predicted)
+        if refinements_left:
+            error = _ERROR_BEFORE_CLIPPING * chart_variance.sqrt()
+            inward = purity * (_as_charted(predicted, error, present) - predicted)
 
     trust = own_variance / (own_variance + chart_variance)
     believed = (expected + trust * (charted - expected)).clamp(0, 1)
@@ -76,7 +78,7 @@ def weigh_chart(
     offsets = bag_offsets(
         logits, bag, lower + shift, upper + shift, temperature=TEMPERATURE, cap=_LARGEST_OFFSET
     )
-    return Verdict(offsets, float(chart_variance.sqrt()))
+    return Verdict(offsets, float(chart_variance.sqrt()), float(chart_variance * present.sum()))
 
 
 def _corrected(predicted: Tensor, charted: Tensor, doubt: Tensor, weight: Tensor) -> Tensor:
