@@ -10,9 +10,9 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor
-from torch.nn import functional
 
 from .samples import Samples
+from .windows import window_mean
 
 _REACH = 4  # pixels
 _COMPONENTS = 4
@@ -79,11 +79,7 @@ class Appearance:
     def _features(self, images: Tensor) -> Tensor:
         """(features, pixels), for the pixels of `images` (n, bands, h, w) with context enough."""
         x = torch.einsum("nbhw,bc->cnhw", images.float(), self._components)
-        near, far = _box(x, 3), _box(x, 2 * _REACH + 1)
-        roughness = _box((x[..., 1:-1, 1:-1] - near).square().mean(0, keepdim=True), 5)
+        near, far = window_mean(x, 3), window_mean(x, 2 * _REACH + 1)
+        roughness = window_mean((x[..., 1:-1, 1:-1] - near).square().mean(0, keepdim=True), 5)
         maps = near[..., 3:-3, 3:-3], far, (roughness[..., 1:-1, 1:-1] + 1e-3).log()
         return torch.cat(maps).flatten(1)
-
-
-def _box(x: Tensor, side: int) -> Tensor:
-    return functional.avg_pool2d(functional.avg_pool2d(x, (side, 1), 1), (1, side), 1)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ...core.classes import FeatureSet
+from ..windows import window_mean
 from .glcm import glcm_statistics, grey_levels
 
 PER_BAND = {FeatureSet.ONE_WINDOW: 4, FeatureSet.MANY_WINDOWS: 14}
@@ -30,22 +31,21 @@ class TextureMachine(nn.Module):
         def around(window: int) -> Tensor:
             return functional.pad(x, [window // 2 - self.halo] * 4)
 
-        def mean(values: Tensor, window: int) -> Tensor:
-            return functional.avg_pool2d(
-                functional.avg_pool2d(values, (window, 1), 1), (1, window), 1
-            )
-
         def deviation(window: int) -> Tensor:
             values = around(window)
-            return (mean(values**2, window) - mean(values, window) ** 2).clamp(min=0).sqrt()
+            return (
+                (window_mean(values**2, window) - window_mean(values, window) ** 2)
+                .clamp(min=0)
+                .sqrt()
+            )
 
         def texture(window: int, step: int) -> Tensor:
             return glcm_statistics(grey_levels(around(window)[:, 0]), window, step)
 
         if self.features == FeatureSet.ONE_WINDOW:
-            layers = [mean(x, 21), texture(21, 1)]
+            layers = [window_mean(x, 21), texture(21, 1)]
         else:
-            layers = [mean(around(window), window) for window in (1, 5, 11, 21, 33)]
+            layers = [window_mean(around(window), window) for window in (1, 5, 11, 21, 33)]
             layers += [functional.max_pool2d(around(5), 5, 1), deviation(11), deviation(33)]
             layers += [texture(11, 1), texture(33, 4)]
         return torch.cat(layers, 1).unflatten(0, (len(ready), -1)).flatten(1, 2).permute(0, 2, 3, 1)
