@@ -11,6 +11,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..core.classes import NO_DATA
+from ..core.text import UserError, tr
 from . import gaps
 from .device import Device
 from .model import Model
@@ -57,7 +58,12 @@ class Classifier:
     @torch.no_grad()
     def logits(self, ready: Tensor) -> Tensor:
         """From standardised, gapless pixels with the network's own halo to (n, classes, h, w)."""
-        logits = self._dense(ready.contiguous(memory_format=torch.channels_last))
+        ready = ready.contiguous(memory_format=torch.channels_last)
+        logits = self._dense(ready)
+        if not logits.sum().isfinite():  # 16 bits overflowed, and NaN would be mapped as class 0.
+            logits = self.model.network.dense(torch.float32)(ready)
+            if not logits.isfinite().all():
+                raise UserError(tr("The model gives no answer for some pixels. Train it again."))
         for k in self._unlearnt:
             logits[:, k] = _EXCLUDED
         return logits

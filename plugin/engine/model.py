@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Union
@@ -111,8 +112,11 @@ def _read(path: str) -> Model:
     per_band = (imagery.units, imagery.decibels, imagery.centre, imagery.spread)
     _require(0 < bands <= MAX_BANDS and all(len(row) == bands for row in per_band))
     _require(1 < len(classes) == len(values) == len(learnt) <= MAX_CLASSES)
+    _require(len(set(values)) == len(values))
     _require(all(0 <= value < NO_DATA for value in values) and any(learnt))
     _require(bool(torch.tensor(per_band).isfinite().all()) and min(imagery.spread) > 0)
+    _require(imagery.pixel_size is None or 0 < imagery.pixel_size < math.inf)
+    _require(all(isinstance(name, str) for name in imagery.band_names))
     _require(imagery.blocks.shape[1:] == (2 * bands,) and len(imagery.blocks) <= REMEMBERED_BLOCKS)
 
     method = Method(header["method"])

@@ -64,3 +64,11 @@ def test_running_out_of_gpu_memory_retries_with_smaller_tiles(unet, holed, cpu):
     classifier._dense = cramped
     assert np.array_equal(classifier.classify(block)[0], expected)
     assert classifier.tile == 128
+
+
+def test_a_tile_that_overflows_16_bits_is_computed_again(unet, holed, cpu):
+    classifier = classifier_for(unet, holed, cpu)
+    block, dense = padded(holed, classifier.halo, np.nan), classifier._dense
+    expected = classifier.classify(block)[0]
+    classifier._dense = lambda tile: dense(tile) * torch.nan
+    assert np.array_equal(classifier.classify(block)[0], expected)
