@@ -52,7 +52,7 @@ class Accuracy(Algorithm):
         if run.has("TRUTH") == (labels is not None):
             raise UserError(tr("Choose either a truth raster or labels."))
         run.progress.step(tr("Comparing"), 1)
-        found = assess(mapped, labels or run.classes("TRUTH"), run.progress)
+        found = assess(mapped, labels or run.classes("TRUTH"), run.matcher(), run.progress)
 
         notes = []
         if found.trained_on:

@@ -31,11 +31,15 @@ class Classify(Algorithm):
 
     def parameters(self) -> list[parameters.Parameter]:
         title = tr("Bags of this scene")
+        unfamiliar = tr("Map imagery that is unlike what the model learnt from")
         return [
             parameters.raster(),
             parameters.model_input("MODEL", tr("Model"), optional=False),
             QgsProcessingParameterMultipleLayers("BAGS", title, parameters.POLYGONS, optional=True),
             parameters.mask(),
+            parameters.unit(),
+            parameters.classes(),
+            parameters.advanced(parameters.switch("UNFAMILIAR", unfamiliar, default=False)),
             parameters.device(),
             *parameters.mapping_options(),
         ]
@@ -44,16 +48,20 @@ class Classify(Algorithm):
         from ..plugin.geo.bag_layer import read_bags
         from ..plugin.geo.sea import Sea
         from ..plugin.workflows.mapping import classify
+        from ..plugin.workflows.models import ModelFacts
         from .options import mapping_options
 
-        options, engine = mapping_options(run), run.start_engine()
+        options = mapping_options(run, trusted=run.value("Boolean", "UNFAMILIAR"))
+        engine, matcher = run.start_engine(), run.matcher()
         scene, bags, charted = run.scene(), None, None
         layers = run.layers("BAGS")
         if layers:
             (bags,) = read_bags(
-                layers, [scene], run.transforms, run.progress, only_given_rasters=True
+                layers, [scene], run.transforms, run.progress, matcher, only_given_rasters=True
             )
+            scene = bags.scene
             charted = None if run.value("Boolean", "OUTSIDE") else [b.geometry for b in bags.bags]
         sea = Sea(scene.grid, run.mask(scene), charted)
-        engine.call("open_model", run.progress, path=run.value("File", "MODEL"))
+        model = ModelFacts.opened(engine, run.value("File", "MODEL"), run.progress)
+        bags = bags and bags.with_classes(model.names, matcher)
         classify(engine, scene, sea, bags, options, run.progress)

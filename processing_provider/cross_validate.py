@@ -55,6 +55,7 @@ class CrossValidate(Algorithm):
             QgsProcessingParameterMultipleLayers(
                 "TRUTH", tr("Truth"), parameters.RASTERS, optional=True
             ),
+            parameters.classes(),
             parameters.choice("SPLIT", tr("Hold out"), [tr("Bags"), tr("Scenes")]),
             parameters.whole_number("FOLDS", tr("Folds"), 5, 2, 1000),
             parameters.effort(),
@@ -84,8 +85,8 @@ class CrossValidate(Algorithm):
             seed=run.value("Int", "SEED"),
             device=run.value("Enum", "DEVICE"),
         )
-        truths = [ClassRaster(layer.source()) for layer in run.layers("TRUTH")]
-        scores = cross_validate(engine, scenes, truths, design, run.progress)
+        truths = [ClassRaster.of_layer(layer) for layer in run.layers("TRUTH")]
+        scores = cross_validate(engine, scenes, truths, run.matcher(), design, run.progress)
 
         fields = fields_of(_COLUMNS)
         rows = [

@@ -50,6 +50,8 @@ class DraftChart(Algorithm):
                 "MIN_AREA", tr("Smallest polygon in km² (0 for automatic)"), 0.0, 0, 1e8
             ),
             parameters.advanced(edge),
+            parameters.classes(),
+            parameters.share_unit(),
             QgsProcessingParameterFeatureSink("OUTPUT", tr("Draft chart"), parameters.POLYGONS),
             parameters.optional_raster("CONCENTRATION", tr("Concentration")),
             QgsProcessingParameterFeatureSink(
@@ -60,8 +62,10 @@ class DraftChart(Algorithm):
     def work(self, run: Run) -> None:
         from ..plugin.geo import chart_layers, styles
         from ..plugin.geo.chart import ChartOptions, read_chart
-        from ..plugin.geo.drafting import Draft, IceMap, concentration_of
+        from ..plugin.geo.drafting import Draft, concentration_of
+        from ..plugin.geo.ice_map import IceMap
         from ..plugin.geo.sea import Sea
+        from ..plugin.geo.share_fields import Unit
         from ..plugin.geo.tables import feature_of, fields_of
         from ..plugin.geo.writing import RasterWriter
 
@@ -71,11 +75,14 @@ class DraftChart(Algorithm):
         raster, source, progress = run.classes("RASTER"), run.source("CHART"), run.progress
         grid, land, chart = raster.grid, run.mask(raster), None
         if source is not None:
+            options = ChartOptions(unit=Unit(run.value("Enum", "UNIT")))
             chart = read_chart(
-                source, run.file_of("CHART"), raster, ChartOptions(), run.transforms, progress
+                source, run.file_of("CHART"), raster, options, run.transforms, progress
             )
             land += chart.land
-        ice_map, kilometres = IceMap(raster, Sea(grid, land)), (grid.pixel_size() or 1000) / 1000
+        progress.step(tr("Reading the map"), 0.1)
+        ice_map = IceMap(raster, Sea(grid, land), run.matcher(), progress)
+        kilometres = (grid.pixel_size() or 1000) / 1000
         usual = max(max(grid.width, grid.height) / _SCALES_ACROSS, _LEAST_SCALE)
         scale = run.value("Double", "SCALE") / kilometres or usual
 

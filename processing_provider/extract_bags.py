@@ -37,6 +37,7 @@ class ExtractBags(Algorithm):
             parameters.chart(),
             *parameters.chart_options(),
             parameters.mask(),
+            parameters.unit("SCENE_UNIT"),
             QgsProcessingParameterFeatureSink("OUTPUT", tr("Bags"), parameters.POLYGONS),
         ]
 
@@ -51,6 +52,6 @@ class ExtractBags(Algorithm):
         chart = chart_on(run, scene)
         found = extract_bags(scene, chart, run.mask(scene), run.progress)
         fields = bag_fields(chart.fields, len(chart.classes))
-        scene_path = path_for_layer(run.lasting_copy(scene, "OUTPUT"), file)
+        scene_path = path_for_layer(run.lasting_copy(scene, file), file)
         features = bag_features(found, fields, scene_path)
         run.write_layer("OUTPUT", fields, "MultiPolygon", scene.grid.crs, features, style_bags)

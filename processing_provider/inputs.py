@@ -20,15 +20,17 @@ from qgis.core import (
     QgsRasterLayer,
 )
 
+from ..plugin.core.meanings import Matcher
 from ..plugin.core.staging import Staging
-from ..plugin.core.text import UserError, tr
+from ..plugin.core.text import UserError, listed, tr
+from ..plugin.core.units import AMPLITUDE, AS_STORED, POWER
 from ..plugin.geo.bag_layer import read_bags
 from ..plugin.geo.bags import SceneBags
 from ..plugin.geo.class_raster import ClassRaster
-from ..plugin.geo.files import file_of_layer
+from ..plugin.geo.files import file_of_layer, files_behind
 from ..plugin.geo.labels import Labels
-from ..plugin.geo.placing import placed_polygons
 from ..plugin.geo.scene import Scene
+from ..plugin.geo.sources import placed_polygons
 from ..plugin.workflows.progress import Progress
 
 
@@ -46,6 +48,7 @@ class Inputs(ExitStack):
         self._algorithm, self._parameters, self.context = algorithm, parameters, context
         self.transforms = context.transformContext()
         self.progress = Progress(feedback)
+        self.layers_read = list(self._input_layers())
         self.staging = self.enter_context(Staging(self._input_files()))
 
     def value(self, kind: str, name: str) -> Any:
@@ -59,6 +62,16 @@ class Inputs(ExitStack):
     def fields(self, name: str) -> list[str]:
         return self.value("Strings" if Qgis.QGIS_VERSION_INT >= 33200 else "Fields", name)
 
+    def matcher(self) -> Matcher:
+        return Matcher.from_table(self.value("Matrix", "CLASSES") if self.has("CLASSES") else [])
+
+    def unit(self) -> int | None:
+        """Of the backscatter, if the user has said. Where there is a chart, UNIT is its shares'."""
+        name = "SCENE_UNIT" if self._algorithm.parameterDefinition("SCENE_UNIT") else "UNIT"
+        return (None, AS_STORED, POWER, AMPLITUDE)[
+            self.value("Enum", name) if self.has(name) else 0
+        ]
+
     def scene(self, name: str = "RASTER") -> Scene:
         return self._scene_of(self._found(self.value("RasterLayer", name), name))
 
@@ -66,7 +79,7 @@ class Inputs(ExitStack):
         return [self._scene_of(layer) for layer in self.layers(name)]
 
     def classes(self, name: str) -> ClassRaster:
-        return ClassRaster(self._found(self.value("RasterLayer", name), name).source())
+        return ClassRaster.of_layer(self._found(self.value("RasterLayer", name), name))
 
     def layers(self, name: str) -> list[QgsMapLayer]:
         """QGIS would pass over those that it cannot open."""
@@ -77,10 +90,11 @@ class Inputs(ExitStack):
         return layers
 
     def bags(self) -> list[SceneBags]:
-        scenes = read_bags(
-            self.layers("BAGS"), self.scenes("RASTERS"), self.transforms, self.progress
-        )
-        self.staging.protect(found.scene.source for found in scenes)
+        given = self.layers("BAGS"), self.scenes("RASTERS")
+        scenes = read_bags(*given, self.transforms, self.progress, self.matcher(), self.unit())
+        for found in scenes:
+            self.staging.protect(files_behind(found.scene.source))
+            self.callback(found.scene.release)
         return scenes
 
     def source(self, name: str) -> QgsFeatureSource | None:
@@ -88,12 +102,7 @@ class Inputs(ExitStack):
 
     def file_of(self, name: str) -> str:
         """The file behind a layer input, or an empty string."""
-        given = self._parameters.get(name)
-        if isinstance(given, QgsProcessingFeatureSourceDefinition):
-            given = given.source.valueAsString(self.context.expressionContext())[0]
-        layer = (
-            self._algorithm.parameterAsLayer({name: given}, name, self.context) if given else None
-        )
+        layer = self._layer_of(name)
         return "" if layer is None else file_of_layer(layer)
 
     def mask(self, scene: Scene | ClassRaster) -> list[QgsGeometry]:
@@ -102,11 +111,16 @@ class Inputs(ExitStack):
     def labels(self) -> Labels | None:
         source = self.source("LABELS")
         field = self.value("String", "CLASS_FIELD")
-        return None if source is None else Labels(source, field, self.transforms)
+        return None if source is None else Labels(source, field, self.transforms, self.matcher())
 
     def _scene_of(self, layer: QgsRasterLayer) -> Scene:
-        scene = Scene.of_layer(layer)
-        self.staging.protect(scene.stored.GetFileList() or [])  # a VRT's sources, for one
+        scene = Scene.of_layer(layer, self.unit())
+        undeclared = sorted({value for band in scene.fill.values for value in band})
+        if undeclared:
+            values = listed(f"{value:g}" for value in undeclared)
+            self.progress.info(
+                tr("{scene}: {values} is read as no data.", scene=scene.name, values=values)
+            )
         scene.release()
         self.callback(scene.release)
         return scene
@@ -128,12 +142,27 @@ class Inputs(ExitStack):
             )
         )
 
-    def _input_files(self) -> Iterator[str]:
+    def _layer_of(self, name: str) -> QgsMapLayer | None:
+        given = self._parameters.get(name)
+        if isinstance(given, QgsProcessingFeatureSourceDefinition):
+            given = given.source.valueAsString(self.context.expressionContext())[0]
+        if given is None or not self.has(name):
+            return None
+        return self._algorithm.parameterAsLayer({name: given}, name, self.context)
+
+    def _input_layers(self) -> Iterator[QgsMapLayer]:
         for definition in self._algorithm.parameterDefinitions():
             name, kind = definition.name(), definition.type()
-            if kind == "file":
-                yield self.value("File", name)
-            elif kind == "multilayer":
-                yield from map(file_of_layer, self.value("LayerList", name))
-            elif kind in ("raster", "source"):
-                yield self.file_of(name)
+            if kind == "multilayer":
+                yield from self.value("LayerList", name)
+            elif kind in ("raster", "source") and (layer := self._layer_of(name)) is not None:
+                yield layer
+
+    def _input_files(self) -> Iterator[str]:
+        for definition in self._algorithm.parameterDefinitions():
+            if definition.type() == "file":
+                yield self.value("File", definition.name())
+        for layer in self.layers_read:
+            yield from files_behind(file_of_layer(layer))
+            if layer.providerType() == "gdal" or layer.source().startswith("/vsi"):
+                yield from files_behind(layer.source())

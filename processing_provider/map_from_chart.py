@@ -36,6 +36,7 @@ class MapFromChart(Algorithm):
             parameters.chart(),
             *parameters.chart_options(),
             parameters.mask(),
+            parameters.unit("SCENE_UNIT"),
             *parameters.training_options(),
             parameters.advanced(guided),
             *parameters.mapping_options(),
@@ -50,18 +51,17 @@ class MapFromChart(Algorithm):
         from ..plugin.workflows.training import train
         from .options import chart_on, mapping_options, training_options
 
-        training, mapping = training_options(run), mapping_options(run)
+        training = training_options(run)
+        mapping = mapping_options(run, guided=run.value("Boolean", "GUIDED"))
         engine, scene, progress = run.start_engine(), run.scene(), run.progress
 
         progress.step(tr("Extracting bags"), 0.03)
         chart, mask = chart_on(run, scene), run.mask(scene)
         bags = extract_bags(scene, chart, mask, progress)
         progress.part(3, 88)
-        train(engine, [bags], training, progress)
+        (bags,) = train(engine, [bags], training, progress)
 
         progress.part(88, 100)
         charted = None if run.value("Boolean", "OUTSIDE") else [p.geometry for p in chart.sea]
         sea = Sea(scene.grid, [*chart.land, *mask], charted)
-        classify(
-            engine, scene, sea, bags if run.value("Boolean", "GUIDED") else None, mapping, progress
-        )
+        classify(engine, scene, sea, bags, mapping, progress)

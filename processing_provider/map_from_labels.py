@@ -35,6 +35,7 @@ class MapFromLabels(Algorithm):
             parameters.raster(),
             *parameters.labels(optional=False),
             parameters.mask(),
+            parameters.unit(),
             parameters.advanced(start),
             parameters.spatial(),
             parameters.seed(),
@@ -54,10 +55,10 @@ class MapFromLabels(Algorithm):
 
         progress.step(tr("Learning from the labels"), 0.15)
         start, spatial = run.value("File", "START_MODEL"), run.value("Boolean", "SPATIAL")
-        labeller = Labeller(engine, scene, progress, model=start, spatial=spatial)
+        labeller = Labeller(engine, scene, sea, progress, model=start, spatial=spatial)
         classes = labels.classes(labeller.model_classes)
         (labelled,) = labels.on([scene], classes, progress)
-        labeller.fill_pool(sea, run.value("Int", "SEED"))
+        labeller.fill_pool(run.value("Int", "SEED"))
         labeller.learn(by_id(labelled, scene), classes)
         engine.call("save_model", progress, path=model_path, labels={scene.id: labelled.shapes})
 

@@ -34,16 +34,19 @@ def training_options(run: Run) -> TrainingOptions:
         },
         device=run.value("Enum", "DEVICE"),
         labels=run.labels(),
+        matcher=run.matcher(),
         start_model=run.value("File", "START_MODEL"),
         model_path=run.file("MODEL"),
         report_path=run.file("REPORT"),
     )
 
 
-def mapping_options(run: Run) -> MappingOptions:
+def mapping_options(run: Run, *, trusted: bool = True, guided: bool = True) -> MappingOptions:
     return MappingOptions(
         classes_path=cast(str, run.raster("OUTPUT", style_classes)),
         probability_path=run.raster("PROBABILITY", style_share),
         device=run.value("Enum", "DEVICE"),
         reduced=run.value("Boolean", "REDUCED_PRECISION"),
+        trusted=trusted,
+        guided=guided,
     )

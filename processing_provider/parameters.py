@@ -10,6 +10,7 @@ from qgis.core import (
     QgsProcessingParameterField,
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
+    QgsProcessingParameterMatrix,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterDestination,
@@ -73,15 +74,35 @@ def chart() -> Parameter:
 
 def chart_options() -> list[Parameter]:
     targets = [tr("Ice and water"), tr("Ice stages"), tr("The classes of the share fields")]
-    units = [tr("Automatic"), tr("Fraction (0 to 1)"), tr("Tenths (0 to 10)"), tr("Percent")]
     fields = QgsProcessingParameterField(
         "FIELDS", tr("Share fields"), None, "CHART", allowMultiple=True, optional=True
     )
     return [
         choice("TARGET", tr("What to map"), targets),
         explained(fields, tr("For a chart without ice codes: one field for each class's share.")),
-        advanced(choice("UNIT", tr("Unit of the shares"), units)),
+        share_unit(),
     ]
+
+
+def share_unit() -> Parameter:
+    plain = [tr("Fraction (0 to 1)"), tr("Tenths (0 to 10)"), tr("Percent")]
+    units = [tr("Automatic"), *plain, tr("SIGRID-3 codes")]
+    return advanced(choice("UNIT", tr("Unit of the shares"), units))
+
+
+def unit(name: str = "UNIT") -> Parameter:
+    units = [tr("Automatic"), tr("dB, or not backscatter"), tr("Linear power"), tr("Amplitude")]
+    return advanced(choice(name, tr("Unit of the backscatter"), units))
+
+
+def classes() -> Parameter:
+    table = QgsProcessingParameterMatrix(
+        "CLASSES", tr("Matching classes"), 1, headers=[tr("Class"), tr("Means")], optional=True
+    )
+    text = tr(
+        "For classes that Floewise asks about: a name or number, and the class that it means."
+    )
+    return advanced(explained(table, text))
 
 
 def mask() -> Parameter:
@@ -94,19 +115,21 @@ def bags_and_rasters() -> list[Parameter]:
     return [
         QgsProcessingParameterMultipleLayers("BAGS", tr("Bags"), POLYGONS),
         advanced(explained(rasters, tr("Only for scenes that are no longer where the bags say."))),
+        unit(),
     ]
 
 
 def labels(*, optional: bool) -> list[Parameter]:
-    title = tr("Labelled points or polygons")
+    title = tr("Labelled points, lines or polygons")
     return [
-        QgsProcessingParameterFeatureSource("LABELS", title, [POINTS, POLYGONS], optional=optional),
+        QgsProcessingParameterFeatureSource("LABELS", title, [TABLE], optional=optional),
         explained(
             QgsProcessingParameterField(
                 "CLASS_FIELD", tr("Class field"), None, "LABELS", optional=True
             ),
             tr('Class names or numbers. Left empty, it is the field called "class".'),
         ),
+        classes(),
     ]
 
 

@@ -33,8 +33,8 @@ class PrepareScene(Algorithm):
                 "product.xml in its folder. Sentinel-1's thermal noise is removed."
             ),
             tr(
-                "For an export with one file per polarisation, choose any of the files: the others "
-                "are found beside it and stacked, on their own grid."
+                "Any other raster is resampled, with its backscatter in dB. For an export with one "
+                "file per polarisation, choose any of the files: the others are found beside it."
             ),
             tr("Larger pixels have less speckle. Use one size for all the scenes of a model."),
         ]
@@ -44,10 +44,11 @@ class PrepareScene(Algorithm):
             "CRS", tr("CRS (polar stereographic if empty)"), optional=True
         )
         return [
-            QgsProcessingParameterFile("INPUT", tr("Product")),
+            QgsProcessingParameterFile("INPUT", tr("Product or raster")),
             parameters.whole_number("PIXEL_SIZE", tr("Pixel size in metres"), 80, 1, 10_000),
             parameters.switch("INCIDENCE", tr("Add the incidence angle as a band"), default=True),
             parameters.advanced(crs),
+            parameters.unit(),
             QgsProcessingParameterRasterDestination("OUTPUT", tr("Scene")),
         ]
 
@@ -60,6 +61,7 @@ class PrepareScene(Algorithm):
         return parameters
 
     def work(self, run: Run) -> None:
+        from ..plugin.geo.files import files_behind
         from ..plugin.geo.preparing import open_product, prepare
         from ..plugin.geo.stacking import open_exports, stack
         from ..plugin.geo.styles import style_backscatter
@@ -75,10 +77,11 @@ class PrepareScene(Algorithm):
         progress.step(tr("Calibrating"), 0.45)
         product = open_product(source)
         if product is None:
-            exports = open_exports(source)
-            run.staging.protect(scene.source for scene in exports.values())
-            scene = stack(exports, size, progress)
+            exports = open_exports(source, run.unit())
+            run.staging.protect(file for each in exports for file in files_behind(each.source))
+            scene = stack(exports, size, crs.toWkt(), progress)
         else:
+            run.staging.protect(product.files)
             if not run.value("Boolean", "INCIDENCE"):
                 product = replace(product, incidence=None)
             scene = prepare(product, size, crs.toWkt(), f"{scratch}/radar.tif", progress)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from qgis.core import (
@@ -11,21 +11,23 @@ from qgis.core import (
     QgsFeature,
     QgsFields,
     QgsMapLayer,
+    QgsProcessingContext,
     QgsProcessingLayerPostProcessorInterface,
     QgsProcessingOutputLayerDefinition,
     QgsRasterLayer,
-    QgsVectorLayer,
-    QgsWkbTypes,
 )
 
 from ..plugin.bridge.engine import Engine
 from ..plugin.bridge.settings import find_interpreter
 from ..plugin.core.text import UserError, tr
+from ..plugin.geo.databases import DatabaseTable
 from ..plugin.geo.files import is_temporary
 from ..plugin.geo.scene import Scene
 from ..plugin.geo.styles import Style, save_style
-from ..plugin.geo.writing import copy_raster, write_features
+from ..plugin.geo.vector_files import Table, check_destination, write_table
+from ..plugin.geo.writing import copy_raster
 from .inputs import Inputs
+from .parameters import TABLE
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
@@ -47,15 +49,15 @@ class Run(Inputs):
         super().__init__(*run)
         self.results: dict[str, Any] = {}
         self._staged: dict[str, str] = {}
+        self._tables: dict[str, DatabaseTable] = {}
 
     def start_engine(self) -> Engine:
         """Call it early, once the outputs are claimed: it loads PyTorch while QGIS reads on."""
         return self.enter_context(Engine(find_interpreter(), self.staging.folders))
 
-    def lasting_copy(self, scene: Scene, output: str) -> str:
+    def lasting_copy(self, scene: Scene, destination: str | None) -> str:
         """The scene's path or, if it is temporary and the output is not, that of a new copy."""
-        destination = self.results.get(output)
-        if not destination or is_temporary(destination) or not is_temporary(scene.source):
+        if not destination or not is_temporary(scene.source):
             return scene.source
         copy = f"{os.path.splitext(destination)[0]}_scene_{scene.id[:6]}.tif"
         copy_raster(scene.stored, self.staging.stage(copy))
@@ -73,22 +75,30 @@ class Run(Inputs):
         self._style_when_loaded(destination, style)
         path = self._claim(name, destination)
         if path:
-            self.push(
-                lambda failure, *_: (
-                    None if failure else save_style(QgsRasterLayer(path), path, style)
-                )
-            )
+            self._at_success(lambda: save_style(QgsRasterLayer(path), path, style))
         return path
 
     def claim_layer(self, name: str) -> str | None:
-        """Claim a vector output. Returns its file, unless it is temporary or in a database."""
+        """Claim a vector output. Returns its file, unless it is temporary or on a server."""
         given = self._parameters.get(name)
         if isinstance(given, QgsProcessingOutputLayerDefinition):
             given = given.sink.valueAsString(self.context.expressionContext())[0]
-        if not isinstance(given, str) or not _is_plain_path(given):
+        if (
+            not isinstance(given, str)
+            or given in ("", "TEMPORARY_OUTPUT")
+            or given.startswith("memory:")
+        ):
             return None
-        self._claim(name, self.value("OutputLayer", name))
-        return None if is_temporary(self.results[name]) else self.results[name]
+        table = DatabaseTable.named_by(given)
+        if table:
+            self._claim_table(name, table)
+            return table.file or None
+        destination = self.value("OutputLayer", name)
+        self._claim(name, destination)
+        check_destination(
+            destination, is_spatial=self._algorithm.parameterDefinition(name).dataType() != TABLE
+        )
+        return None if is_temporary(destination) else destination
 
     def write_layer(
         self,
@@ -99,22 +109,49 @@ class Run(Inputs):
         features: Iterable[QgsFeature],
         style: Style | None = None,
     ) -> None:
+        table = Table(fields, shape, crs, list(features))
         if name in self._staged:
-            path = self._staged[name]
-            write_features(path, fields, shape, crs, features)
-            if style:
-                save_style(QgsVectorLayer(path), path, style)
+            is_shared = self.staging.shares_style(self.results[name])
+            write_table(self._staged[name], table, style, embed_style=is_shared)
+        elif name in self._tables:
+            self._write_to_database(name, table)
         else:
             sink, destination = self._algorithm.parameterAsSink(
-                self._parameters, name, self.context, fields, QgsWkbTypes.parseType(shape), crs
+                self._parameters, name, self.context, fields, table.wkb_type, crs
             )
             if sink is None:
                 return
-            if not sink.addFeatures(list(features)):
+            if not sink.addFeatures(table.features):
                 raise UserError(self._algorithm.invalidSinkError(self._parameters, name))
             self.results[name] = destination
         if style:
             self._style_when_loaded(self.results[name], style)
+
+    def _claim_table(self, name: str, table: DatabaseTable) -> None:
+        others = (other.source for other in self._tables.values())
+        if any(map(table.is_read_by, self.layers_read)) or table.source in others:
+            raise UserError(
+                tr(
+                    "The table {name} is one of the inputs, or another output. Choose another.",
+                    name=table.name,
+                )
+            )
+        table.check_reachable()
+        self.staging.protect([table.file])
+        self._tables[name], self.results[name] = table, table.result
+
+    def _write_to_database(self, name: str, table: Table) -> None:
+        final, given = self._tables[name], self._parameters[name]
+        draft = final.draft(table)
+        self.push(lambda failure, *_: draft.discard() if failure else final.replace_with(draft))
+        if isinstance(given, QgsProcessingOutputLayerDefinition) and given.destinationProject:
+            details = QgsProcessingContext.LayerDetails(
+                given.destinationName or final.name, given.destinationProject, name
+            )
+            self.context.addLayerToLoadOnCompletion(final.result, details)
+
+    def _at_success(self, action: Callable[[], None]) -> None:
+        self.push(lambda failure, *_: None if failure else action())
 
     def _claim(self, name: str, destination: str) -> str | None:
         if not destination:
@@ -127,9 +164,3 @@ class Run(Inputs):
             self.context.layerToLoadOnCompletionDetails(destination).setPostProcessor(
                 _Styler(style)
             )
-
-
-def _is_plain_path(destination: str) -> bool:
-    scheme = destination.partition(":")[0] if ":" in destination else ""
-    is_uri = (len(scheme) > 1 and scheme.isalnum()) or "|" in destination
-    return bool(destination) and destination != "TEMPORARY_OUTPUT" and not is_uri

@@ -56,6 +56,7 @@ class SimulateLabelling(Algorithm):
         ]
 
     def work(self, run: Run) -> None:
+        from ..plugin.geo.sea import Sea
         from ..plugin.geo.tables import feature_of, fields_of
         from ..plugin.report.labelling import simulation_report
         from ..plugin.workflows.labelling import Labeller
@@ -72,7 +73,8 @@ class SimulateLabelling(Algorithm):
         chance = _TRUTH_PIXELS / max(int(truth.totals(progress).sum()), 1)
         ids, values = truth.sample(lambda total: max(round(chance * total), 20), seed, progress)
         spatial, diverse = run.value("Boolean", "SPATIAL"), run.value("Boolean", "DIVERSE")
-        values = values[Labeller(engine, scene, progress, spatial=spatial).set_pool(ids)]
+        labeller = Labeller(engine, scene, Sea(scene.grid, []), progress, spatial=spatial)
+        values = values[labeller.set_pool(ids)]
 
         progress.step(tr("Simulating"), 1)
         variant, block, repeats = (

@@ -39,6 +39,7 @@ class SuggestPixels(Algorithm):
             parameters.model_input("MODEL", tr("Model trained on charts"), optional=True),
             parameters.whole_number("COUNT", tr("Number of pixels"), 10, 1, 1000),
             parameters.mask(),
+            parameters.unit(),
             parameters.advanced(parameters.choice("HEURISTIC", tr("Heuristic"), heuristic_names())),
             parameters.spatial(),
             parameters.diverse(),
@@ -67,12 +68,12 @@ class SuggestPixels(Algorithm):
 
         progress.step(tr("Describing the scene"), 0.2 if uncertainty else 0.9)
         model, spatial = run.value("File", "MODEL"), run.value("Boolean", "SPATIAL")
-        labeller = Labeller(engine, scene, progress, model=model, spatial=spatial)
+        labeller = Labeller(engine, scene, sea, progress, model=model, spatial=spatial)
         classes, labels = labeller.model_classes, {}
         if given:
             classes = given.classes(classes)
             labels = by_id(given.on([scene], classes, progress)[0], scene)
-        labeller.fill_pool(sea, seed)
+        labeller.fill_pool(seed)
         query = Query(
             run.value("Enum", "HEURISTIC"),
             run.value("Int", "COUNT"),

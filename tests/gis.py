@@ -42,7 +42,9 @@ def run(name, log=None, **parameters):
     return processing.run(name, given, feedback=log or Log())
 
 
-def write_raster(path, pixels, transform=POLAR, crs="EPSG:3413", no_data=None, names=()):
+def write_raster(
+    path, pixels, transform=POLAR, crs="EPSG:3413", no_data=None, names=(), classes=()
+):
     dataset = gdal.GetDriverByName("GTiff").CreateCopy(str(path), gdal_array.OpenArray(pixels))
     if transform:
         dataset.SetGeoTransform(transform)
@@ -54,6 +56,8 @@ def write_raster(path, pixels, transform=POLAR, crs="EPSG:3413", no_data=None, n
         dataset.GetRasterBand(1).SetNoDataValue(no_data)
     for number, name in enumerate(names, 1):
         dataset.GetRasterBand(number).SetDescription(name)
+    if classes:
+        dataset.GetRasterBand(1).SetCategoryNames(list(classes))
     dataset.FlushCache()
     return str(path)
 

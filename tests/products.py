@@ -29,14 +29,57 @@ def sentinel1(folder, numbers, options=("COMPRESS=PACKBITS",)):
     return safe
 
 
-def radarsat(folder, mission, numbers, gains):
-    """A descending HH and HV product of 50 m pixels, written from the product specifications."""
+def small_sentinel1(folder, stem, version, noise):
+    """An EW product from before 2018, whose every number is 100, with a gain of 500 and a dn of 2."""
+    tables = folder / "annotation" / "calibration"
+    tables.mkdir(parents=True)
+    (folder / "measurement").mkdir()
+    image = gdal.GetDriverByName("GTiff").Create(
+        str(folder / "measurement" / f"{stem}.tiff"), 40, 40, 1, gdal.GDT_UInt16
+    )
+    image.GetRasterBand(1).Fill(100)
+    image.FlushCache()
+
+    def tags(**values):
+        return "".join(f"<{tag}>{value}</{tag}>" for tag, value in values.items())
+
+    points = "".join(
+        tags(
+            geolocationGridPoint=tags(
+                line=r,
+                pixel=c,
+                latitude=75 - r * 3.6e-4,
+                longitude=c * 1.4e-3,
+                incidenceAngle=20 + c,
+            )
+        )
+        for r in (0, 20, 39)
+        for c in (0, 20, 39)
+    )
+    facts = tags(productType="GRD", polarisation="HH", mode="EW", rangePixelSpacing=40)
+    place = {"line": 0, "pixel": "0 39"}
+    documents = {
+        folder
+        / "manifest.safe": f'<s:software xmlns:s="safe" name="Sentinel-1 IPF" version="{version}"/>',
+        folder / "annotation" / f"{stem}.xml": facts + points,
+        tables / f"calibration-{stem}.xml": tags(
+            calibrationVector=tags(**place, sigmaNought="500 500", dn="2 2")
+        ),
+        tables / f"noise-{stem}.xml": tags(noiseVector=tags(**place, noiseLut=f"{noise} {noise}")),
+    }
+    for path, body in documents.items():
+        path.write_text(tags(document=body))
+    return folder
+
+
+def radarsat(folder, mission, numbers, gains, poles=("HH", "HV")):
+    """A descending product of 50 m pixels, written from the product specifications."""
     height, width = numbers.shape
     rcm = mission == "RCM"
     metadata = folder / "metadata" if rcm else folder
     tables = metadata / "calibration" if rcm else folder
     tables.mkdir(parents=True)
-    for scale, pole in enumerate(("HH", "HV"), 1):
+    for scale, pole in enumerate(poles, 1):
         image = gdal.GetDriverByName("GTiff").Create(
             str(metadata / f"{pole}.tif"), width, height, 1, gdal.GDT_UInt16
         )
@@ -59,7 +102,7 @@ def radarsat(folder, mission, numbers, gains):
     ).format("ellipsoidParameters" if rcm else "referenceEllipsoidParameters", points)
     source = (
         f"<sourceAttributes><satellite>{mission}</satellite><rawDataStartTime>2021-03-04T05:06:07Z</rawDataStartTime>"
-        "<radarParameters><polarizations>HH HV</polarizations></radarParameters><orbitAndAttitude><orbitInformation>"
+        f"<radarParameters><polarizations>{' '.join(poles)}</polarizations></radarParameters><orbitAndAttitude><orbitInformation>"
         "<passDirection>Descending</passDirection></orbitInformation></orbitAndAttitude></sourceAttributes>"
     )
     spacing = (
@@ -71,13 +114,14 @@ def radarsat(folder, mission, numbers, gains):
             "</generalProcessingInformation><sarProcessingInformation/></imageGenerationParameters><imageReferenceAttributes>"
             + "".join(
                 f'<lookupTableFileName sarCalibrationType="Sigma Nought" pole="{p}">lut.xml</lookupTableFileName>'
-                for p in ("HH", "HV")
+                for p in poles
             )
             + "<rasterAttributes><sampleType>Magnitude Detected</sampleType><dataType>Integer</dataType>"
             f"<bitsPerSample>16</bitsPerSample>{spacing}<pixelTimeOrdering>Decreasing</pixelTimeOrdering>"
             f"</rasterAttributes>{geography}</imageReferenceAttributes><sceneAttributes><numberOfEntries>1</numberOfEntries>"
             "<imageAttributes>"
-            f'<ipdf pole="HH">HH.tif</ipdf><ipdf pole="HV">HV.tif</ipdf><numLines>{height}</numLines>'
+            + "".join(f'<ipdf pole="{p}">{p}.tif</ipdf>' for p in poles)
+            + f"<numLines>{height}</numLines>"
             f"<samplesPerLine>{width}</samplesPerLine><incAngNearRng>20</incAngNearRng>"
             "<incAngFarRng>40</incAngFarRng></imageAttributes></sceneAttributes>"
         )
@@ -91,7 +135,7 @@ def radarsat(folder, mission, numbers, gains):
             f'</rasterAttributes>{geography}<lookupTable incidenceAngleCorrection="Sigma Nought">lut.xml</lookupTable>'
             + "".join(
                 f'<fullResolutionImageData pole="{p}">{p}.tif</fullResolutionImageData>'
-                for p in ("HH", "HV")
+                for p in poles
             )
             + "</imageAttributes>"
         )

@@ -15,7 +15,8 @@ NO_BAG = -1
 class SceneInfo:
     name: str
     band_names: list[str]  # empty strings where the raster names none
-    pixel_size: float | None  # metres
+    pixel_sides: list[float] | None  # across and down, in metres on the ground
+    unit: int | None = None  # of the backscatter, where the user or the file states it
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -38,32 +39,64 @@ def per_class(matrix: np.ndarray) -> np.ndarray:
     return np.stack(scores, 1)
 
 
+class Estimate(NamedTuple):
+    """A value with two 95% intervals: the normal one, and one that holds for few points."""
+
+    value: np.ndarray
+    margin: np.ndarray  # the normal interval's half-width, which is 0 where all points agree
+    low: np.ndarray
+    high: np.ndarray
+
+    def interval(self, most: float = 1) -> np.ndarray:
+        """The lower and upper ends that cover both."""
+        low, high = (
+            np.fmin(self.low, self.value - self.margin),
+            np.fmax(self.high, self.value + self.margin),
+        )
+        return np.clip([low, high], 0, most)
+
+
 @dataclass(frozen=True)
 class Estimates:
-    """Each is a pair: the estimate, and the half-width of its 95% interval."""
-
     matrix: np.ndarray  # shares of the whole area
-    overall: tuple[float, float]
-    users: tuple[np.ndarray, np.ndarray]
-    producers: tuple[np.ndarray, np.ndarray]
-    areas: tuple[np.ndarray, np.ndarray]
+    overall: Estimate
+    users: Estimate
+    producers: Estimate
+    areas: Estimate
 
 
 def area_adjusted(counts: np.ndarray, mapped_areas: np.ndarray) -> Estimates:
     """Olofsson et al. (2014), for points drawn at random within each mapped class, two or more."""
-    weights, drawn = mapped_areas / mapped_areas.sum(), counts.sum(1, keepdims=True)
-    rates = counts / np.maximum(drawn, 1)
-    variances = rates * (1 - rates) / np.maximum(drawn - 1, 1)
+    weights, drawn = mapped_areas / mapped_areas.sum(), np.maximum(counts.sum(1), 1)
+    rates = counts / drawn[:, None]
+    variances = rates * (1 - rates) / np.maximum(drawn - 1, 1)[:, None]
     matrix, weighted = weights[:, None] * rates, weights[:, None] ** 2 * variances
     shares, own = matrix.sum(0), np.diag(weighted)
     with np.errstate(invalid="ignore", divide="ignore"):
         producers = np.diag(matrix) / shares
         spread = ((1 - producers) ** 2 * own + producers**2 * (weighted.sum(0) - own)) / shares**2
-    total = mapped_areas.sum()
+        # Each stratum's interval is Wilson's, and they are added as Zou and Donner (2008) do.
+        low, high = _wilson(rates, drawn[:, None])
+        below, above = ((weights[:, None] * (end - rates)) ** 2 for end in (low, high))
+        right, missed = np.diag(matrix), shares - np.diag(matrix)
+        fewest, most = right - np.diag(below) ** 0.5, right + np.diag(above) ** 0.5
+        less, more = ((side.sum(0) - np.diag(side)).clip(0) ** 0.5 for side in (below, above))
+        found = fewest / (fewest + missed + more), most / (most + missed - less)
+
+    def summed(value: Any, variance: Any, down: Any, up: Any, scale: float = 1) -> Estimate:
+        parts = value, _Z_95 * variance**0.5, value - down**0.5, value + up**0.5
+        return Estimate(*(scale * part for part in parts))
+
     return Estimates(
         matrix,
-        (float(np.trace(matrix)), float(_Z_95 * np.sqrt(own.sum()))),
-        (np.diag(rates), _Z_95 * np.sqrt(np.diag(variances))),
-        (producers, _Z_95 * np.sqrt(spread)),
-        (total * shares, total * _Z_95 * np.sqrt(weighted.sum(0))),
+        summed(np.trace(matrix), own.sum(), np.trace(below), np.trace(above)),
+        Estimate(np.diag(rates), _Z_95 * np.diag(variances) ** 0.5, np.diag(low), np.diag(high)),
+        Estimate(producers, _Z_95 * spread**0.5, *found),
+        summed(shares, weighted.sum(0), below.sum(0), above.sum(0), mapped_areas.sum()),
     )
+
+
+def _wilson(share: np.ndarray, points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    pull = _Z_95**2 / points
+    middle, half = share + pull / 2, np.sqrt(pull * share * (1 - share) + pull**2 / 4)
+    return (middle - half) / (1 + pull), (middle + half) / (1 + pull)

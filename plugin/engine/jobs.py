@@ -34,7 +34,19 @@ class Jobs(LabellingJobs):
     def open_model(self, path: str) -> dict[str, Any]:
         """Make a saved model the current one."""
         self._model = load_model(path)
-        return {"classes": self._model.classes, "values": self._model.values}
+        return self.model_facts()
+
+    def model_facts(self) -> dict[str, Any]:
+        """The fields of `workflows.models.ModelFacts`, for the current model."""
+        model = self._current()
+        return {
+            "method": model.method,
+            "names": model.classes,
+            "values": model.values,
+            "labels": model.labels,
+            "pixel_size": model.radiometry.pixel_size,
+            "pixel_sides": model.radiometry.pixel_sides,
+        }
 
     def train(
         self,
@@ -72,6 +84,7 @@ class Jobs(LabellingJobs):
             self._current().labels.setdefault(scene, []).extend(shapes)
         if path:
             self._current().save(path)
+            load_model(path)  # It replaces an older file only if it opens.
 
     def _current(self) -> Model:
         if self._model is None:
@@ -79,21 +92,19 @@ class Jobs(LabellingJobs):
         return self._model
 
     def open_scene(
-        self, scene: SceneInfo, glance: np.ndarray, device: int, reduced: bool
-    ) -> dict[str, Any]:
-        """Prepare the current model for a scene, of which `glance` holds some chips."""
+        self, scene: SceneInfo, glance: np.ndarray, device: int, reduced: bool, trusted: bool
+    ) -> int:
+        """Prepare the current model for a scene, of which `glance` holds some chips.
+
+        A `trusted` scene need not be familiar. Returns the halo that blocks need.
+        """
         model = self._current()
         chosen = device_for(model.method, choose_device(device, reduced=reduced))
         self._reporter.info(chosen.explanation)
         blocks = sample_blocks(torch.from_numpy(glance), scene)
-        reading = model.radiometry.reading(scene, blocks, self._reporter)
+        reading = model.radiometry.reading(scene, blocks, self._reporter, training=trusted)
         self._classifier, self._guidance = Classifier(model, reading, chosen), None
-        return {
-            "halo": self._classifier.halo,
-            "classes": model.classes,
-            "values": model.values,
-            "labels": model.labels,
-        }
+        return self._classifier.halo
 
     def guide(self, chips: Chips, bounds: Bounds, cells: np.ndarray, step: int) -> None:
         self._guidance = guide(self._classifier, chips, bounds, cells, step, self._reporter)
@@ -105,11 +116,16 @@ class Jobs(LabellingJobs):
         )
 
     def classify(
-        self, pixels: np.ndarray, top: int, left: int, probability: bool
+        self, pixels: np.ndarray, top: int, left: int, stride: int
     ) -> tuple[np.ndarray, np.ndarray | None, float]:
-        """One block of the open scene, given with its halo. Also returns the seconds taken."""
+        """One block of the open scene, given with its halo.
+
+        Returns its classes, the probabilities of every `stride`-th row and column (none for 0),
+        and the seconds taken.
+        """
         size = (side - 2 * self._classifier.halo for side in pixels.shape[1:])
         offsets = self._guidance.over(top, left, *size) if self._guidance else None
         started = time.perf_counter()
-        mapped = self._classifier.classify(pixels, probability=probability, offsets=offsets)
-        return *mapped, time.perf_counter() - started
+        values, chances = self._classifier.classify(pixels, probability=stride > 0, offsets=offsets)
+        sampled = None if chances is None else chances[:, ::stride, ::stride]
+        return values, sampled, time.perf_counter() - started

@@ -6,40 +6,57 @@ with those settles its units and band order, and tells whether the model knows i
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass, replace
+from itertools import permutations, product
 
+import numpy as np
 import torch
 from torch import Tensor
 
+from ..core import bands as band_roles
+from ..core.bands import ANGLE, POLARISATIONS
 from ..core.chips import SceneInfo
 from ..core.text import Reporter, UserError, listed, tr
-from ..core.units import AMPLITUDE, AS_STORED, POLARISATIONS, POWER, linear_unit, polarisation_in
+from ..core.units import (
+    AMPLITUDE,
+    AS_STORED,
+    DECISIVE,
+    LINEAR,
+    POWER,
+    surprise,
+    unit_names,
+    unit_question,
+)
 from .blocks import REMEMBERED_BLOCKS, by_band, describe, thinned
 
 _FLOOR_DB = -50.0
 _DB_PER_DISTANCE = 3.0
-_PIXEL_SIZE_RATIO = 1.5
-_UNFAMILIAR_DISTANCE = 0.35
-_UNFAMILIAR_SHARE = 0.3
-_REFUSED_FOR_MAPPING, _REFUSED_FOR_TRAINING = 2.5, 6.0
+_MOST_BANDS_SHUFFLED = 4
+# Readings compete by cost, in log odds. One that halves the distance from the model's imagery
+# gains just enough to pay for doubting the bands' order, or the unit that the model assumed.
+_DOUBT, _NEAR = 4 * math.log(2), 0.15
+_UNFAMILIAR_DISTANCE, _UNFAMILIAR_SHARE = 0.25, 0.3
+_FOREIGN_DISTANCE = 6.0
 
 
 @dataclass(frozen=True)
 class Reading:
-    """How to turn one scene's stored values into a model's."""
+    """How to turn one scene's stored values into a model's. Each list has an item for its bands."""
 
     order: list[int]
     units: list[int]
+    gains: list[float]
 
     def __call__(self, pixels: Tensor) -> Tensor:
         """Convert (n, bands, ...)."""
-        if self.order != sorted(self.order):
+        if self.order != list(range(pixels.shape[1])):
             pixels = pixels[:, self.order]
-        if not any(self.units):
+        if not any(self.units) and set(self.gains) == {1}:
             return pixels
         bands = [
-            (unit * band.clamp(min=0).log10()).clamp(min=_FLOOR_DB) if unit else band
-            for band, unit in zip(pixels.unbind(1), self.units)
+            (unit * gain * band.clamp(min=0).log10()).clamp(min=_FLOOR_DB) if unit else gain * band
+            for band, unit, gain in zip(pixels.unbind(1), self.units, self.gains)
         ]
         return torch.stack(bands, 1)
 
@@ -55,6 +72,12 @@ class Radiometry:
     centre: list[float]
     spread: list[float]
     blocks: Tensor  # (blocks, 2 * bands): see `blocks.describe`
+    pixel_sides: list[float] | None = None  # as in SceneInfo; version 1 models have none
+
+    def __post_init__(self) -> None:
+        sides = self.pixel_sides
+        if sides is not None and not (len(sides) == 2 and all(0 < s < math.inf for s in sides)):
+            raise ValueError("impossible pixel sides")
 
     def standardise(self, pixels: Tensor) -> Tensor:
         centre, spread = (pixels.new_tensor(v)[:, None, None] for v in (self.centre, self.spread))
@@ -68,86 +91,39 @@ class Radiometry:
     def reading(
         self, scene: SceneInfo, blocks: Tensor, reporter: Reporter, *, training: bool = False
     ) -> Reading:
-        """How to read a scene, judged by some of its blocks. Refuses one that cannot be read."""
-        self._check_pixel_size(scene)
-        plain, *others = self._possible_readings(scene, blocks)
-        distances = self._distances(describe(plain(blocks)))
-        best = plain
-        for other in others:
-            rival = self._distances(describe(other(blocks)))
-            if distances.median() > 2 * max(float(rival.median()), _UNFAMILIAR_DISTANCE):
-                best, distances = other, rival
-        if distances.median() > (_REFUSED_FOR_TRAINING if training else _REFUSED_FOR_MAPPING):
-            raise UserError(
-                tr(
-                    "The values in {scene} (typically {found}) are far from the other imagery's "
-                    "({known}). Calibrate the scenes alike, or train a model on this one.",
-                    scene=scene.name,
-                    found=listed(f"{v:.3g}" for v in by_band(plain(blocks)).median(1).values),
-                    known=listed(f"{v:.3g}" for v in self.centre),
-                )
-            )
-        if best.order != sorted(best.order):
+        """How to read a scene, judged by some of its blocks. Refuses one that cannot be read.
+
+        A scene that is merely unfamiliar is refused too, unless the model is `training` on it.
+        """
+        rivals = sorted(
+            (
+                (cost + _DOUBT * math.log2(self._distance(reading(blocks)) + _NEAR), reading)
+                for order in self._possible_orders(scene, blocks)
+                for cost, reading in self._possible_readings(scene, blocks, order)
+            ),
+            key=lambda rival: rival[0],
+        )
+        (least, best), read = rivals[0], rivals[0][1](blocks)
+        self._check_familiar(scene, best, read, training=training)
+        for cost, other in rivals:
+            is_close = cost < least + DECISIVE and other.order == best.order
+            if is_close and other.units != best.units and not torch.allclose(other(blocks), read):
+                raise unit_question(scene.name)
+        if best.order != list(range(blocks.shape[1])):
             order = listed(band + 1 for band in best.order)
             reporter.info(tr("{scene}: bands read as {order}.", scene=scene.name, order=order))
-        if POWER in best.units:
-            reporter.info(tr("{scene}: read as linear power.", scene=scene.name))
-        if AMPLITUDE in best.units:
-            reporter.info(tr("{scene}: read as amplitude.", scene=scene.name))
-        unfamiliar = float((distances > self._familiar_distance()).float().mean())
-        if unfamiliar > _UNFAMILIAR_SHARE and not training:
-            reporter.warn(
-                tr(
-                    "{share:.0%} of {scene} is unlike what the model learnt from, so check the "
-                    "map. Training on this scene's chart, starting from this model, adapts it.",
-                    share=unfamiliar,
-                    scene=scene.name,
-                )
-            )
+        if any(best.units):
+            unit = unit_names()[max(best.units)]
+            reporter.info(tr("{scene}: read as {unit}.", scene=scene.name, unit=unit))
         return best
 
-    def _check_pixel_size(self, scene: SceneInfo) -> None:
-        if not (scene.pixel_size and self.pixel_size):
-            return
-        ratio = scene.pixel_size / self.pixel_size
-        if max(ratio, 1 / ratio) > _PIXEL_SIZE_RATIO:
-            raise UserError(
-                tr(
-                    "{scene} has {found:.3g} m pixels but the model learns from {known:.3g} m "
-                    "pixels. Resample the scene to that size, or train a model on it.",
-                    scene=scene.name,
-                    found=scene.pixel_size,
-                    known=self.pixel_size,
-                )
-            )
-
-    def _possible_readings(self, scene: SceneInfo, blocks: Tensor) -> list[Reading]:
-        """The most natural one first."""
-        linear = [AMPLITUDE, POWER] if AMPLITUDE in self.units else [POWER, AMPLITUDE]
-        positive = (by_band(blocks).median(1).values > 0).tolist()
-        return [
-            Reading(order, [unit * (db and positive[b]) for b, db in zip(order, self.decibels)])
-            for order in self._possible_orders(scene)
-            for unit in linear
-        ]
-
-    def _possible_orders(self, scene: SceneInfo) -> list[list[int]]:
-        count = len(self.band_names)
-        if len(scene.band_names) != count:
-            raise UserError(
-                tr(
-                    "{scene} has {found} band(s) but the model takes {known}. "
-                    "Use scenes with the same bands throughout.",
-                    scene=scene.name,
-                    found=len(scene.band_names),
-                    known=count,
-                )
-            )
+    def _possible_orders(self, scene: SceneInfo, blocks: Tensor) -> list[list[int]]:
+        """For each of the model's bands, the scene's. Names decide, and else the values will."""
         found, known = _band_keys(scene.band_names), _band_keys(self.band_names)
-        if len(set(known)) == count and "" not in known and set(found) == set(known):
+        if len(set(known)) == len(known) and all(key and found.count(key) == 1 for key in known):
             return [[found.index(key) for key in known]]
         theirs, ours = set(POLARISATIONS) & set(found), set(POLARISATIONS) & set(known)
-        if theirs and ours and theirs != ours:
+        if theirs - ours and ours - theirs:
             raise UserError(
                 tr(
                     "{scene} has polarisations {found} but the model takes {known}. "
@@ -157,36 +133,137 @@ class Radiometry:
                     known=listed(sorted(ours)),
                 )
             )
-        stored = list(range(count))
-        return [stored, [1, 0, *stored[2:]]] if self.decibels[:2] == [True, True] else [stored]
+        stored = list(range(len(found)))
+        if all(self.decibels) and len(found) > len(known):
+            roles = map(band_roles.role_of, scene.band_names, _arrays(blocks))
+            stored = [band for band, role in enumerate(roles) if role != ANGLE]
+        if len(stored) != len(known):
+            raise UserError(
+                tr(
+                    "{scene} has {found} band(s) but the model takes {known}. "
+                    "Use scenes with the same bands throughout.",
+                    scene=scene.name,
+                    found=len(found),
+                    known=len(known),
+                )
+            )
+        if len(known) > _MOST_BANDS_SHUFFLED or not any(self.decibels):
+            return [stored]
+        shared = set(found) & set(known) - {""}
+        return [
+            list(order)
+            for order in permutations(stored)
+            if all(found[band] == key for band, key in zip(order, known) if key in shared)
+        ] or [stored]
 
-    def _scaled(self, described: Tensor) -> Tensor:
-        spread = torch.tensor(self.spread)
-        level, grain = described.chunk(2, 1)
-        level = level / torch.where(torch.tensor(self.decibels), _DB_PER_DISTANCE, spread)
-        grain = (grain + 0.05 * spread).log()
-        return torch.cat([level, grain], 1) / len(self.spread) ** 0.5
+    def _possible_readings(
+        self, scene: SceneInfo, blocks: Tensor, order: list[int]
+    ) -> list[tuple[float, Reading]]:
+        """Each with its cost before it is compared with the model's imagery."""
+        values = _arrays(blocks[:, order])
+        names = [scene.band_names[band] or own for band, own in zip(order, self.band_names)]
+        linear = [k for k, band in enumerate(values) if self.decibels[k] and np.median(band) > 0]
+        costs = {scene.unit or AS_STORED: 0.0}
+        if linear and scene.unit is None:
+            costs = surprise(list(values[linear]), [names[k] for k in linear])
+        # A model that took its first scene for the wrong linear unit learnt half or twice the dB.
+        slips = {1.0: 0.0} | {
+            unit / (POWER + AMPLITUDE - unit): _DOUBT for unit in self.units if unit
+        }
+        others = [self._gain(k, band) for k, band in enumerate(values)]
+        return [
+            (
+                costs[unit] + slips[slip] + _DOUBT * (order != sorted(order)),
+                Reading(
+                    order,
+                    [unit * (k in linear) for k in range(len(order))],
+                    [slip if db else gain for db, gain in zip(self.decibels, others)],
+                ),
+            )
+            for unit, slip in product(costs, slips)
+        ]
 
-    def _distances(self, described: Tensor) -> Tensor:
-        return torch.cdist(self._scaled(described), self._scaled(self.blocks)).amin(1)
+    def _gain(self, band: int, values: np.ndarray) -> float:
+        """Turns radians into degrees or back, and blanks a band that was blank in training."""
+        if not self.blocks[:, band].any():
+            return 0
+        low, high = self.blocks[:, band].aminmax()
+        is_smooth = self.blocks[:, len(self.centre) + band].mean() < 0.05 * self.centre[band]
+        theirs = band_roles.degrees_in_unit(values)
+        ours = band_roles.degrees_in_unit(np.linspace(float(low), float(high) + 1e-6, 8))
+        return theirs / ours if theirs and ours and is_smooth else 1
 
-    def _familiar_distance(self) -> float:
-        known = self._scaled(self.blocks)
-        apart = torch.cdist(known, known).fill_diagonal_(1e6).amin(1)
-        return max(float(apart.quantile(0.98)), _UNFAMILIAR_DISTANCE)
+    def _check_familiar(
+        self, scene: SceneInfo, reading: Reading, read: Tensor, *, training: bool
+    ) -> None:
+        levels, known = self._levels(describe(read)), self._levels(self.blocks)
+        beyond = (levels - levels.clamp(known.amin(0), known.amax(0))).abs()
+        distances = torch.cdist(levels, known).amin(1) / len(self.centre) ** 0.5
+        is_mask = torch.tensor([len(band.unique()) <= 2 for band in by_band(read)])
+        wrong = is_mask & (beyond.median(0).values > 0.5)
+        band = int((wrong * 1e6 + beyond.mean(0)).argmax())
+        number = reading.order[band]
+        facts = {
+            "scene": scene.name,
+            "band": f"{number + 1} {scene.band_names[number]}".strip(),
+            "found": float(read[:, band].median()),
+            "known": self.centre[band],
+        }
+        if wrong.any() or distances.median() > _FOREIGN_DISTANCE:
+            raise UserError(
+                tr(
+                    "Band {band} of {scene} is empty, or far from the other imagery's: it is "
+                    "typically {found:.3g}, against {known:.3g}. Give the scenes the same bands, "
+                    "calibrated alike, or train a model on this one.",
+                    **facts,
+                )
+            )
+        apart = torch.cdist(known, known).fill_diagonal_(1e6).amin(1) / len(self.centre) ** 0.5
+        familiar = max(float(apart.quantile(0.98)), _UNFAMILIAR_DISTANCE)
+        share = float((distances > familiar).float().mean())
+        if share > _UNFAMILIAR_SHARE and not training:
+            raise UserError(
+                tr(
+                    "{share:.0%} of {scene} is unlike what the model learnt from, so its map "
+                    "could not be trusted. Band {band} differs most: it is typically {found:.3g}, "
+                    "against {known:.3g}. If that is land, leave it out with a mask. Otherwise, "
+                    "adapt the model to this scene's chart or labels.",
+                    share=share,
+                    **facts,
+                )
+            )
+
+    def _levels(self, described: Tensor) -> Tensor:
+        scale = torch.where(
+            torch.tensor(self.decibels), _DB_PER_DISTANCE, torch.tensor(self.spread)
+        )
+        return described.chunk(2, 1)[0] / scale
+
+    def _distance(self, read: Tensor) -> float:
+        """How far blocks lie from their nearest in the model's imagery, in level and grain."""
+
+        def scaled(described: Tensor) -> Tensor:
+            grain = (described.chunk(2, 1)[1] + 0.05 * torch.tensor(self.spread)).log()
+            return torch.cat([self._levels(described), grain], 1) / len(self.spread) ** 0.5
+
+        return float(torch.cdist(scaled(describe(read)), scaled(self.blocks)).amin(1).mean())
 
 
 def _band_keys(names: list[str]) -> list[str]:
-    return [polarisation_in(name) or name.upper() for name in names]
+    return [band_roles.role_named(name) or name.upper() for name in names]
+
+
+def _arrays(blocks: Tensor) -> np.ndarray:
+    return blocks.transpose(0, 1).numpy()
 
 
 def learn_radiometry(
     scenes: list[SceneInfo], blocks: list[Tensor], reporter: Reporter
 ) -> tuple[Radiometry, list[Reading]]:
-    """The first scene sets the band order; the others are read to match it."""
-    units = _guess_units(blocks[0])
-    first = Reading(list(range(len(units))), units)(blocks[0])
-    negative = (by_band(first).median(1).values < 0).tolist()
+    """The first scene sets the band order and the pixel size; the others are read to match it."""
+    units, sides = _first_units(scenes[0], _arrays(blocks[0])), scenes[0].pixel_sides
+    as_first = Reading(list(range(len(units))), units, [1] * len(units))
+    negative = (by_band(as_first(blocks[0])).median(1).values < 0).tolist()
     decibels = [bool(unit) or below for unit, below in zip(units, negative)]
 
     def describing(read: Tensor) -> Radiometry:
@@ -194,26 +271,27 @@ def learn_radiometry(
         spread = torch.where(values.std(1) > 0, values.std(1), 1)
         return Radiometry(
             scenes[0].band_names,
-            scenes[0].pixel_size,
+            math.sqrt(math.prod(sides)) if sides else None,
             units,
             decibels,
             values.mean(1).tolist(),
             spread.tolist(),
             describe(thinned(read, REMEMBERED_BLOCKS)),
+            sides,
         )
 
-    reference = describing(first)
+    reference = describing(as_first(blocks[0]))
     readings = [reference.reading(s, b, reporter, training=True) for s, b in zip(scenes, blocks)]
     return describing(torch.cat([read(b) for read, b in zip(readings, blocks)])), readings
 
 
-def _guess_units(blocks: Tensor) -> list[int]:
-    """Linear backscatter is positive, speckled and skewed toward bright values."""
-    low, middle, high = by_band(blocks).quantile(torch.tensor([0.01, 0.5, 0.99]), dim=1)
-    grain = describe(blocks).chunk(2, 1)[1].median(0).values
-    stretched_to_bytes = (middle > 2) & (high <= 255)
-    linear = (middle > 0) & (low > -high / 4) & (high - middle > middle - low)
-    linear &= (grain > 0.08 * middle) & ~stretched_to_bytes
-    if not linear.any():
-        return [AS_STORED] * len(linear)
-    return (linear * linear_unit(middle[linear].tolist())).tolist()
+def _first_units(scene: SceneInfo, bands: np.ndarray) -> list[int]:
+    """The likelier unit will do: the other would only scale what the model learns from."""
+    names = scene.band_names
+    linear = [k for k, band in enumerate(bands) if band_roles.is_linear_backscatter(names[k], band)]
+    unit = scene.unit
+    if linear and unit is None:
+        unit = min(
+            LINEAR, key=surprise(list(bands[linear]), [names[k] for k in linear]).__getitem__
+        )
+    return [(unit or AS_STORED) * (k in linear) for k in range(len(bands))]

@@ -8,13 +8,13 @@ import numpy as np
 from qgis.core import QgsGeometry
 
 from ..core import scoring
-from ..core.classes import ICE_AND_WATER, NO_DATA, STAGES
-from ..core.text import Reporter, UserError, listed, tr
+from ..core.classes import NO_DATA
+from ..core.meanings import ICE, Matcher, check_numbering, class_key, is_ice, is_number, meaning_of
+from ..core.text import Reporter, UserError, tr
 from .areas import PixelAreas
 from .burning import NOTHING, Burner
 from .class_raster import ClassRaster, counts_of
-from .dialects import code_of
-from .labels import NO_LABELS, Labels, class_positions
+from .labels import NO_LABELS, Labels
 
 _VALUES = NO_DATA + 1
 _MOST_PIXELS_EACH = 2_000_000
@@ -33,15 +33,30 @@ class Assessment:
         return self.estimates.matrix if self.estimates else self.matrix
 
 
-def assess(mapped: ClassRaster, reference: ClassRaster | Labels, reporter: Reporter) -> Assessment:
-    grid, names = mapped.grid, dict(mapped.names)
-    labelled, renumbered = NO_LABELS, np.arange(_VALUES)
+def assess(
+    mapped: ClassRaster, reference: ClassRaster | Labels, matcher: Matcher, reporter: Reporter
+) -> Assessment:
+    grid, is_drawn = mapped.grid, isinstance(reference, Labels) and any(reference.map_ids)
+    true_classes = (
+        dict(enumerate(reference.names))
+        if isinstance(reference, Labels)
+        else reference.classes(reporter)
+    )
+    found = list(true_classes.values())
+    classes = mapped.classes(reporter)
+    is_by_value = all(map(is_number, found)) and not (matcher.answers or is_drawn)
+    if (
+        isinstance(reference, ClassRaster)
+        and not matcher.answers
+        and _are_values(classes, true_classes)
+    ):
+        classes, is_by_value = true_classes, True
+    names, merged = _comparable(classes, found, matcher)
+    labelled, renumbered = NO_LABELS, np.arange(_VALUES, dtype=np.uint8)
     if isinstance(reference, Labels):
-        names = reference.classes(names) if names else _numbered(reference)
         (labelled,) = reference.on([mapped], names, reporter, _MOST_PIXELS_EACH)
     else:
-        renumbered = _as_mapped(reference, mapped)
-        names = reference.names | names
+        renumbered = matcher.table(true_classes, names, reference.name)
     labelled_values = np.array(list(names) or [0])[labelled.classes]
 
     training = Burner(
@@ -55,12 +70,16 @@ def assess(mapped: ClassRaster, reference: ClassRaster | Labels, reporter: Repor
             here = (labelled.rows >= window.top) & (labelled.rows < window.top + window.height)
             true[labelled.rows[here] - window.top, labelled.columns[here]] = labelled_values[here]
         else:
-            true = renumbered.astype(np.uint8)[reference.read_on(grid, window)]
+            true = renumbered[reference.read_on(grid, window)]
         if mapped.training_labels:
             taught = (training.burn(window, touching=True) != NOTHING) & (true != NO_DATA)
             true[taught], trained_on = NO_DATA, trained_on + int(taught.sum())
         matrix += counts_of(values.astype(np.uint16) << 8 | true, _VALUES**2).reshape(matrix.shape)
         areas += np.bincount(values.ravel(), pixel_areas.of(window).ravel(), _VALUES)
+    for value in merged[1:]:
+        for totals in (matrix, areas):
+            totals[merged[0]] += totals[value]
+            totals[value] = 0
 
     matrix = matrix[:NO_DATA, :NO_DATA]
     if not matrix.any():
@@ -72,51 +91,43 @@ def assess(mapped: ClassRaster, reference: ClassRaster | Labels, reporter: Repor
                 name=mapped.name,
             )
         )
+    if is_by_value:
+        check_numbering(matrix, int(matrix.sum()), names, reference.name)
     present = np.flatnonzero((areas[:NO_DATA] > 0) | matrix.any(0))
     matrix, areas = matrix[np.ix_(present, present)], areas[present]
-    foreign = [value for value in present.tolist() if mapped.names and value not in names]
-    if foreign:
-        raise UserError(
-            tr(
-                "The truth holds the values {values}, which are no classes of the map ({mapped}). "
-                "Reclassify it to the map's values, and the rest to no data.",
-                values=listed(foreign),
-                mapped=listed(f"{value} {name}" for value, name in mapped.names.items()),
-            )
-        )
     estimates = None
-    if isinstance(reference, Labels) and _is_its_sample(reference, mapped, matrix, areas, reporter):
+    # Strata that have been merged were not drawn at random as one.
+    if (
+        isinstance(reference, Labels)
+        and not merged
+        and _is_its_sample(reference, mapped, matrix, areas, reporter)
+    ):
         estimates = scoring.area_adjusted(matrix, areas)
-    return Assessment(
-        [names.get(v, str(v)) for v in present.tolist()], matrix, areas, trained_on, estimates
-    )
+    return Assessment([names[v] for v in present.tolist()], matrix, areas, trained_on, estimates)
 
 
-def _numbered(labels: Labels) -> dict[int, str]:
-    """For a map without class names, labels must be numbers or ice classes."""
-    classes = labels.classes()
-    if not all(name.isdecimal() or name in STAGES + ICE_AND_WATER for name in classes.values()):
-        raise UserError(tr("The map names no classes, so the Class field must hold its numbers."))
-    return classes
+def _are_values(classes: dict[int, str], others: dict[int, str]) -> bool:
+    """Whether the classes have only numbers, each of which is the value of another."""
+    return all(map(is_number, classes.values())) and set(classes) <= set(others)
 
 
-def _as_mapped(truth: ClassRaster, mapped: ClassRaster) -> np.ndarray:
-    """For each of the truth's values, the map's: by name where both have names."""
-    table = np.arange(_VALUES)
-    if truth.names and mapped.names and not all(name.isdecimal() for name in mapped.names.values()):
-        positions, values = class_positions(mapped.names), list(mapped.names)
-        for value, name in truth.names.items():
-            if code_of(name) in positions:
-                table[value] = values[positions[code_of(name)]]
-            elif value in mapped.names:
-                raise UserError(
-                    tr(
-                        "The map holds {mapped} but the truth {true}. Use the same classes.",
-                        mapped=listed(mapped.names.values()),
-                        true=listed(truth.names.values()),
-                    )
-                )
-    return table
+def _comparable(
+    classes: dict[int, str], found: list[str], matcher: Matcher
+) -> tuple[dict[int, str], list[int]]:
+    """The classes to compare in, and the map's values that are merged into the first of them."""
+    meanings = {meaning_of(matcher.meant(name)) for name in found}
+    kinds = [value for value, name in classes.items() if is_ice(meaning_of(name))]
+    if set(filter(is_ice, meanings)) == {ICE} and kinds:
+        spelt = set(map(class_key, found)) & {class_key(classes[value]) for value in kinds}
+        if spelt <= {ICE} and [meaning_of(classes[value]) for value in kinds] != [ICE]:
+            kept = {value: name for value, name in classes.items() if value not in kinds[1:]}
+            return kept | {kinds[0]: ICE}, kinds
+    # Where both sides have only numbers and these meet, the map may simply have missed a class.
+    if all(map(is_number, [*found, *classes.values()])) and not matcher.answers:
+        numbers = {int(name): name for name in found if 0 <= int(name) < NO_DATA}
+        if set(classes) < set(numbers):
+            return classes | numbers, []
+    return classes, []
 
 
 def _is_its_sample(

@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from qgis.core import (
     QgsCoordinateTransformContext,
@@ -18,12 +18,15 @@ from qgis.core import (
 )
 
 from ..core.classes import MAX_CLASSES
-from ..core.text import Reporter, UserError, listed, tr
+from ..core.meanings import Matcher
+from ..core.text import Reporter, UserError, tr
 from .bags import Bag, SceneBags
 from .dialects import Row
 from .files import file_of_layer
-from .placing import Placer, features_of
+from .placing import Placer
+from .raster import Overrides
 from .scene import Scene
+from .sources import crs_of, features_of
 from .tables import extended, feature_of, row_of
 
 FORMAT_VERSION = 1
@@ -36,6 +39,7 @@ _COLUMNS = {
     "scene_id": str,
     "polygon": int,
     "egg": str,
+    "scene_opts": str,
 }
 _KNOWN_ONLY_TO_GDAL = re.compile(r"/vsi|\w{2,}:")  # archives, subdatasets and the like
 
@@ -47,11 +51,13 @@ def bag_fields(chart_fields: QgsFields, classes: int) -> QgsFields:
 
 def bag_features(found: SceneBags, fields: QgsFields, scene_path: str) -> Iterator[QgsFeature]:
     classes = json.dumps(list(found.classes), ensure_ascii=False)
+    said = found.scene.overrides.stated()
+    overrides = json.dumps(said) if said else None
     for bag in found.bags:
         sides = [bound for pair in zip(bag.lower, bag.upper) for bound in pair]
         own = [classes, FORMAT_VERSION, bag.pixels, bag.coverage, scene_path, found.scene.id]
         bag.geometry.convertToMultiType()
-        values = [*bag.attributes, *sides, *own, bag.number, bag.description]
+        values = [*bag.attributes, *sides, *own, bag.number, bag.description, overrides]
         yield feature_of(fields, bag.geometry, values)
 
 
@@ -73,38 +79,46 @@ def read_bags(
     rasters: Sequence[Scene],
     context: QgsCoordinateTransformContext,
     reporter: Reporter,
+    matcher: Matcher,
+    unit: int | None = None,
     *,
     only_given_rasters: bool = False,
 ) -> list[SceneBags]:
     """The layers' bags, by scene. `rasters` stand in for the scenes that they fingerprint as."""
-    scenes = {scene.id: scene for scene in rasters}
-    by_scene: dict[str, list[Bag]] = defaultdict(list)
+    given = {scene_id: scene for scene in rasters for scene_id in scene.ids}
+    scenes: dict[tuple[str, str], Scene] = {}
+    by_scene: dict[str, SceneBags] = {}
     classes: list[str] = []
     for layer in layers:
         placers: dict[str, Placer] = {}
-        for feature in features_of(layer):
+        features = list(features_of(layer))
+        for feature in features:
             reporter.check_canceled()
             row = row_of(feature)
-            names, bag = _parsed(row, feature, layer.name())
+            names, bag, overrides = _parsed(row, feature, layer.name())
+            overrides = overrides if unit is None else replace(overrides, unit=unit)
             classes = classes or names
             if names != classes:
-                raise UserError(
-                    tr(
-                        "Some bags hold {first} and others {second}. Extract them all alike.",
-                        first=listed(classes),
-                        second=listed(names),
-                    )
-                )
-            scene_id = str(row["SCENE_ID"])
-            if scene_id not in scenes:
-                if only_given_rasters:
+                bag = bag.reordered(matcher.one_to_one(names, classes, layer.name()))
+            # Narrow swaths could share an id in the first release, so the path tells them apart.
+            scene_id, path = str(row["SCENE_ID"]), str(row["SCENE"])
+            if (scene_id, path) not in scenes:
+                if scene_id in given:
+                    scenes[scene_id, path] = _as_extracted(given[scene_id], overrides)
+                elif only_given_rasters:
                     continue
-                scenes[scene_id] = _find_scene(str(row["SCENE"]), scene_id, layer)
-            if scene_id not in placers:
-                placers[scene_id] = Placer(layer.crs(), scenes[scene_id].grid, context)
-            geometry = placers[scene_id].place(bag.geometry)
+                else:
+                    scenes[scene_id, path] = _find_scene(path, scene_id, overrides, layer)
+            scene = scenes[scene_id, path]
+            if scene.id not in placers:
+                crs = crs_of(
+                    layer.crs(), [f.geometry() for f in features], scene.grid, layer.name()
+                )
+                placers[scene.id] = Placer(crs, scene.grid, context)
+            geometry = placers[scene.id].place(bag.geometry)
             if not geometry.isEmpty():
-                by_scene[scene_id].append(replace(bag, geometry=geometry))
+                found = by_scene.setdefault(scene.id, SceneBags(scene, classes, []))
+                found.bags.append(replace(bag, geometry=geometry))
     if not by_scene:
         raise UserError(
             tr(
@@ -114,16 +128,17 @@ def read_bags(
             if only_given_rasters
             else tr("There are no bags. Check the layers' filters, or run Extract bags again.")
         )
-    return [SceneBags(scenes[scene_id], classes, bags) for scene_id, bags in by_scene.items()]
+    return list(by_scene.values())
 
 
-def _parsed(row: Row, feature: QgsFeature, layer: str) -> tuple[list[str], Bag]:
+def _parsed(row: Row, feature: QgsFeature, layer: str) -> tuple[list[str], Bag, Overrides]:
     if not {"CLASSES", "VERSION", "SCENE", "SCENE_ID"} <= row.keys():
         raise UserError(tr("{layer} is not a bags layer. Run Extract bags first.", layer=layer))
     try:
         if int(row["VERSION"]) > FORMAT_VERSION:
             raise UserError(tr("{layer} needs a newer Floewise. Update the plugin.", layer=layer))
-        names = [str(name) for name in json.loads(row["CLASSES"])]
+        names = [str(name) for name in _decoded(row["CLASSES"])]
+        overrides = Overrides(**_decoded(row.get("SCENE_OPTS") or "{}"))
         lower = [float(row[f"LO_{k}"]) for k in range(len(names))]
         upper = [float(row[f"HI_{k}"]) for k in range(len(names))]
         ordered = all(0 <= low <= high <= 1 for low, high in zip(lower, upper))
@@ -141,15 +156,30 @@ def _parsed(row: Row, feature: QgsFeature, layer: str) -> tuple[list[str], Bag]:
             )
         ) from error
     number = feature.id() if row.get("POLYGON") is None else row["POLYGON"]
-    return names, Bag(number, feature.geometry(), lower, upper, str(row.get("EGG") or ""))
+    return (
+        names,
+        Bag(number, feature.geometry(), lower, upper, str(row.get("EGG") or "")),
+        overrides,
+    )
 
 
-def _find_scene(path: str, scene_id: str, layer: QgsVectorLayer) -> Scene:
+def _decoded(value: Any) -> Any:
+    """JSON, which GeoJSON files hand back already parsed."""
+    return json.loads(value) if isinstance(value, str) else value
+
+
+def _as_extracted(scene: Scene, overrides: Overrides) -> Scene:
+    """What was said of a scene when its bags were made holds, unless its layer says otherwise."""
+    merged = replace(overrides, **scene.overrides.stated())
+    return scene if merged == scene.overrides else Scene(scene.source, merged)
+
+
+def _find_scene(path: str, scene_id: str, overrides: Overrides, layer: QgsVectorLayer) -> Scene:
     file = file_of_layer(layer)
     if file and not _KNOWN_ONLY_TO_GDAL.match(path):
         path = os.path.normpath(os.path.join(os.path.dirname(os.path.realpath(file)), path))
     try:
-        scene = Scene(path)
+        scene = Scene(path, overrides)
     except UserError as error:
         raise UserError(
             tr(
@@ -158,7 +188,7 @@ def _find_scene(path: str, scene_id: str, layer: QgsVectorLayer) -> Scene:
                 path=path,
             )
         ) from error
-    if scene.id != scene_id:
+    if scene_id not in scene.ids:
         raise UserError(
             tr(
                 "{path} is no longer the scene that {layer} was extracted from. Extract the bags "

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 from qgis.core import QgsGeometry, QgsSpatialIndex
 
 from ..core.chips import Bounds
+from ..core.meanings import Matcher
 from ..core.text import Reporter, UserError, listed, tr
+from .blocks import blocks_of
 from .burning import NOTHING, Burner, polygons_of
 from .chart import Chart
 from .class_raster import counts_of
 from .placing import polygons_in
+from .resampling import SceneView
 from .scene import Scene
 
 _GAP_CELLS_ACROSS = 1024
@@ -33,12 +36,21 @@ class Bag:
     coverage: float = 1.0
     attributes: list[Any] = field(default_factory=list)
 
+    def reordered(self, order: Sequence[int]) -> Bag:
+        lower, upper = ([side[k] for k in order] for side in (self.lower, self.upper))
+        return replace(self, lower=lower, upper=upper)
+
 
 @dataclass(frozen=True)
 class SceneBags:
     scene: Scene
     classes: Sequence[str]
     bags: list[Bag]
+
+    def with_classes(self, classes: Sequence[str], matcher: Matcher) -> SceneBags:
+        """The same bags under other names for their classes, and in the order of those."""
+        order = matcher.one_to_one(self.classes, classes, tr("The chart"))
+        return SceneBags(self.scene, classes, [bag.reordered(order) for bag in self.bags])
 
 
 def bounds_of(bags: Sequence[Bag]) -> Bounds:
@@ -66,7 +78,7 @@ def extract_bags(
     for index, polygon in enumerate(chart.sea):
         if polygon.shares is None:
             continue
-        if not valid[index]:
+        if not valid[index] or trimmed[index].isEmpty():
             unseen.append(polygon.number)
             continue
         own = _own_area(shapes[index], inside[index], grid.pixel_area)
@@ -151,7 +163,7 @@ def _survey(
     coarse = grid.coarsened(step)
     gap = np.zeros((coarse.height, coarse.width), bool)
     inside, lost = np.zeros((2, len(shapes) + 1), np.int64)
-    for window, pixels in scene.blocks():
+    for window, _, pixels in blocks_of(SceneView(scene)):
         owner, missing = burner.burn(window) + 1, np.isnan(pixels[0])
         inside += counts_of(owner, len(inside))
         if missing.any():

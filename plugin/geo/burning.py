@@ -19,6 +19,7 @@ class Burner:
     def __init__(self, grid: Grid, geometries: Sequence[QgsGeometry]) -> None:
         in_pixels = [grid.to_pixels(geometry) for geometry in geometries]
         self._order = np.argsort([-geometry.area() for geometry in in_pixels], kind="stable")
+        self._order = np.array([i for i in self._order if not in_pixels[i].isEmpty()], int)
         self._shapes = [ogr.CreateGeometryFromWkb(bytes(in_pixels[i].asWkb())) for i in self._order]
         self._boxes = np.array([shape.GetEnvelope() for shape in self._shapes]).reshape(-1, 4).T
 

@@ -8,7 +8,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from qgis.core import QgsCoordinateTransformContext, QgsFeatureSource, QgsFields, QgsGeometry
+from qgis.core import (
+    QgsCoordinateTransformContext,
+    QgsFeature,
+    QgsFeatureSource,
+    QgsFields,
+    QgsGeometry,
+)
 
 from ..core.text import Reporter, UserError, listed, tr
 from .class_raster import ClassRaster
@@ -16,10 +22,11 @@ from .codes import Surface
 from .dates import first_date
 from .decoding import Target, decoder_for
 from .dialects import Row
-from .placing import Placer, features_of, is_polygon
+from .placing import Placer, polygons_in
 from .scene import Scene
 from .share_fields import Unit
 from .shares import Shares, Undecodable
+from .sources import crs_of, features_of
 from .tables import row_of
 
 
@@ -57,7 +64,11 @@ def read_chart(
     context: QgsCoordinateTransformContext,
     reporter: Reporter,
 ) -> Chart:
-    features = [feature for feature in features_of(source) if is_polygon(feature.geometry())]
+    features: list[QgsFeature] = []
+    shapeless: list[QgsFeature] = []
+    for feature in features_of(source):
+        feature.setGeometry(polygons_in(feature.geometry()))
+        (shapeless if feature.geometry().isEmpty() else features).append(feature)
     if not features:
         raise UserError(
             tr(
@@ -71,13 +82,16 @@ def read_chart(
         source.fields().names(), list(rows), options.target, options.share_fields, options.unit
     )
     reporter.info(tr("Chart of {count} polygons: {name}.", count=len(features), name=decode.name))
-    if scene.grid.wkt and not source.sourceCrs().isValid():
-        reporter.warn(tr("The chart has no CRS, so it is taken to share the scene's."))
-
+    crs = crs_of(
+        source.sourceCrs(), [f.geometry() for f in features], scene.grid, source.sourceName()
+    )
+    if crs != source.sourceCrs():
+        taken = crs.authid() or crs.description()
+        reporter.info(tr("The chart has no CRS that fits it, so it is read as {crs}.", crs=taken))
     _compare_dates(rows[0], [source.sourceName(), os.path.basename(path)], scene, reporter)
 
     chart = Chart(source.fields(), decode.classes)
-    placer, outline = Placer(source.sourceCrs(), scene.grid, context), scene.grid.outline()
+    placer, outline = Placer(crs, scene.grid, context), scene.grid.outline()
     outside = 0
     undecodable: dict[str, list[int]] = defaultdict(list)
     for feature, row in zip(features, rows):
@@ -114,7 +128,8 @@ def read_chart(
             no_data=len(chart.no_data),
         )
     )
-    for why, numbers in list(undecodable.items())[:20]:
+    unplaced = [(tr("no polygon"), [feature.id() for feature in shapeless])] * bool(shapeless)
+    for why, numbers in [*unplaced, *undecodable.items()][:20]:
         reporter.warn(
             tr(
                 "Left out {count} with {reason}: feature id {numbers}.",

@@ -9,8 +9,8 @@ from ..core.chips import Bounds
 from ..core.text import Reporter
 from .chart import Chart
 from .drafting import IceMap
-from .placing import features_of
 from .sigrid import COLUMNS, sigrid_feature
+from .sources import features_of
 from .tables import extended, feature_of, fields_of
 
 _COMPARISON: dict[str, type] = dict.fromkeys(

@@ -5,38 +5,61 @@ from __future__ import annotations
 import hashlib
 import json
 from collections.abc import Callable, Iterator
-from pathlib import Path
 
 import numpy as np
 from osgeo import gdal, gdal_array
+from qgis.core import QgsPalettedRasterRenderer, QgsRasterLayer
 
 from ..core.classes import NO_DATA
+from ..core.meanings import class_name, is_number
 from ..core.text import Reporter, UserError, tr
-from .control_points import geocoded
-from .grid import UNREFERENCED, Grid, Window
+from .fill import LOWEST_VALUE
+from .grid import Grid, Window
+from .raster import Overrides, Raster
 
 SCENE_ID = "FLOEWISE_SCENE_ID"
 TRAINING_LABELS = "FLOEWISE_TRAINING_LABELS"
+CLASS_NAMES = "FLOEWISE_CLASSES"
 _STRIP_PIXELS = 2**22
 
 
-class ClassRaster:
-    """Whole numbers from 0 to 254. 255 and the file's own no-data value mean unknown."""
+class ClassRaster(Raster):
+    """Whole numbers from 0 to 254. 255, no-data values and fill mean unknown."""
 
-    def __init__(self, source: str) -> None:
-        self.source = source
-        self.name, stored = Path(source).name, gdal.Open(source)
-        self._dataset = geocoded(stored, dstNodata=NO_DATA)
-        if self._dataset.RasterCount != 1:
+    _OUTSIDE = {"warpOptions": [f"INIT_DEST={NO_DATA}"]}  # noqa: RUF012
+
+    def __init__(self, source: str, overrides: Overrides | None = None) -> None:
+        super().__init__(source, overrides)
+        if self.bands != 1:
             raise self._not_classes()
-        self._band = self._dataset.GetRasterBand(1)
-        transform = self._dataset.GetGeoTransform(can_return_null=True) or UNREFERENCED
-        size = self._dataset.RasterXSize, self._dataset.RasterYSize
-        self.grid = Grid(*size, tuple(transform), self._dataset.GetProjection())
-        names = enumerate(stored.GetRasterBand(1).GetCategoryNames() or [])
-        self.names = {value: name for value, name in names if name}
-        self.id, self.date = self._dataset.GetMetadataItem(SCENE_ID), None  # of the scene mapped
-        self.training_labels = json.loads(self._dataset.GetMetadataItem(TRAINING_LABELS) or "[]")
+        stored, band = self.stored, self.stored.GetRasterBand(1)
+        # GDAL keeps category names in a sidecar, which is easily lost, so maps hold theirs too.
+        names = band.GetCategoryNames() or json.loads(band.GetMetadataItem(CLASS_NAMES) or "[]")
+        self.names = {value: class_name(name) for value, name in enumerate(names) if name}
+        self.id, self.date = stored.GetMetadataItem(SCENE_ID), None  # of the scene mapped
+        self.ids = [self.id] if self.id else []
+        self._is_plain_bytes = (
+            band.DataType == gdal.GDT_Byte
+            and band.GetMaskFlags() in (gdal.GMF_NODATA, gdal.GMF_ALL_VALID)
+            and band.GetNoDataValue() in (None, NO_DATA)
+            and not self.overrides.no_data
+        )
+        self._totals: np.ndarray | None = None
+        self.training_labels = json.loads(stored.GetMetadataItem(TRAINING_LABELS) or "[]")
+
+    @classmethod
+    def of_layer(cls, layer: QgsRasterLayer) -> ClassRaster:
+        """Where the file names no classes, the layer's legend may."""
+        raster, renderer = cls(layer.source(), Overrides.of_layer(layer)), layer.renderer()
+        if not raster.names and isinstance(renderer, QgsPalettedRasterRenderer):
+            legend = {int(entry.value): class_name(entry.label) for entry in renderer.classes()}
+            raster.names = {v: name for v, name in legend.items() if name and not is_number(name)}
+        return raster
+
+    def classes(self, reporter: Reporter) -> dict[int, str]:
+        """The names of its classes, with its number for each value that has none."""
+        present = np.flatnonzero(self.totals(reporter)).tolist()
+        return dict(sorted(({value: str(value) for value in present} | self.names).items()))
 
     def strips(self, reporter: Reporter) -> Iterator[tuple[Window, np.ndarray]]:
         height = max(_STRIP_PIXELS // self.grid.width // 256, 1) * 256
@@ -56,8 +79,11 @@ class ClassRaster:
         values = np.full((window.height, window.width), np.nan, np.float32)
         canvas = gdal_array.OpenArray(values)
         grid.part(window).georeference(canvas)
-        gdal.Warp(canvas, self._dataset)
+        ignored = {"srcNodata": "None"} if self.overrides.ignored_no_data else {}
+        with self._reading():
+            gdal.Warp(canvas, self._dataset, srcSRS=self.grid.wkt, **ignored)
         canvas.FlushCache()
+        self._blank_user_gaps(values, self._numbers[0])
         return self._checked(values)
 
     def fingerprint(self, reporter: Reporter) -> str:
@@ -68,7 +94,9 @@ class ClassRaster:
 
     def totals(self, reporter: Reporter) -> np.ndarray:
         """The number of pixels of each value from 0 to 254."""
-        return np.sum([counts_of(values) for _, values in self.strips(reporter)], 0)[:NO_DATA]
+        if self._totals is None:
+            self._totals = np.sum([counts_of(values) for _, values in self.strips(reporter)], 0)
+        return self._totals[:NO_DATA]
 
     def sample(
         self, count: Callable[[int], int], seed: int, reporter: Reporter
@@ -92,17 +120,14 @@ class ClassRaster:
 
     def read(self, window: Window) -> np.ndarray:
         """The window may reach past the edges."""
-        inside = self.grid.clipped(window)
-        values = np.full((window.height, window.width), NO_DATA, np.uint8)
-        values[inside.within(window)] = self._checked(self._band.ReadAsArray(*inside))
-        return values
+        if not self._is_plain_bytes or self.grid.clipped(window) != window:
+            return self._checked(self._read_bands(window)[0])
+        with self._reading():
+            return self._dataset.GetRasterBand(1).ReadAsArray(*window)
 
     def _checked(self, values: np.ndarray) -> np.ndarray:
-        no_data = self._band.GetNoDataValue()
-        if values.dtype == np.uint8 and no_data in (None, NO_DATA):
-            return values
-        values = np.where(np.isfinite(values) & (values != no_data), values, np.int16(NO_DATA))
-        if ((values < 0) | (values > NO_DATA) | (values % 1 != 0)).any():
+        values = np.where(np.isfinite(values) & (values > LOWEST_VALUE), values, NO_DATA)
+        if ((values < 0) | (values > NO_DATA) | (values != values.round())).any():
             raise self._not_classes()
         return values.astype(np.uint8)
 

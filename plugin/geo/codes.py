@@ -57,6 +57,9 @@ TRACE_STAGE = STAGE | _each(None, 98)  # icebergs are no stage of sea ice
 
 S411_CONCENTRATION = CONCENTRATION | {"1": ICE_FREE, "3": OPEN_WATER}
 S411_PARTIAL = S411_CONCENTRATION | {"4": OPEN_WATER}
+# Some files of SIGRID-3 version 3 use the catalogue's codes too, where SIGRID-3 has none.
+VERSION_3_CONCENTRATION = S411_CONCENTRATION | CONCENTRATION
+VERSION_3_PARTIAL = S411_PARTIAL | CONCENTRATION
 S411_STAGE = STAGE | {"70": ANY_STAGE}
 
 # The Canadian Ice Service's egg fields.
@@ -74,7 +77,8 @@ EGG_STAGE = {
     **_each(THIN, 7, 8, 9),
     **_each(THICK, "1.", "4."),
     **_each(OLD, "7.", "8.", "9."),
-    **_each(ANY_STAGE, "L", "L.", "B", "X"),
+    # The egg code defines no stage 10, so a polygon that has it bounds only its total.
+    **_each(ANY_STAGE, "L", "L.", "B", "X", 10),
 }
 EGG_TRACE_STAGE = EGG_STAGE | _each(None, "L", "L.")
 NUMERIC_CONCENTRATION = {

@@ -5,11 +5,16 @@ from __future__ import annotations
 import colorsys
 
 from ..core.classes import STAGES
+from ..core.meanings import class_key
 
 WATER = "#0064ff"
 _BY_NAME = {
-    **dict(zip(STAGES, (WATER, "#f0d2fa", "#aa28f0", "#9bd200", "#007800", "#b46432"))),
+    **dict(
+        zip(map(class_key, STAGES), (WATER, "#f0d2fa", "#aa28f0", "#9bd200", "#007800", "#b46432"))
+    ),
     "ice": "#f2f6fa",
+    "sea ice": "#f2f6fa",
+    "open water": WATER,
 }
 _OTHERS = (
     *("#4e79a7", "#f28e2b", "#59a14f", "#e15759", "#b07aa1"),
@@ -29,8 +34,8 @@ CONCENTRATIONS = (
 
 
 def class_colour(name: str, position: int) -> str:
-    if name.lower() in _BY_NAME:
-        return _BY_NAME[name.lower()]
+    if class_key(name) in _BY_NAME:
+        return _BY_NAME[class_key(name)]
     if position < len(_OTHERS):
         return _OTHERS[position]
     shade = colorsys.hsv_to_rgb(position * 0.382 % 1, 0.7, 0.55 + 0.2 * (position % 3))

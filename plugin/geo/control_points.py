@@ -15,12 +15,18 @@ def projected(
     if source is None or not (wkt or source.IsGeographic()):
         return points, source.ExportToWkt() if source else ""
     places = [(point.GCPX, point.GCPY) for point in points]
-    target = osr.SpatialReference(wkt or _suitable_wkt(*np.radians(places).T))
-    for reference in (source, target):
-        reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
-    moved = osr.CoordinateTransformation(source, target).TransformPoints(places)
+    wkt = wkt or suitable_wkt(*np.radians(places).T)
+    moved = transformation(source.ExportToWkt(), wkt).TransformPoints(places)
     points = [gdal.GCP(x, y, 0, p.GCPPixel, p.GCPLine) for (x, y, _), p in zip(moved, points)]
-    return points, target.ExportToWkt()
+    return points, osr.SpatialReference(wkt).ExportToWkt()
+
+
+def transformation(source_wkt: str, target_wkt: str) -> osr.CoordinateTransformation:
+    """Of points that give longitude or easting first."""
+    references = osr.SpatialReference(source_wkt), osr.SpatialReference(target_wkt)
+    for reference in references:
+        reference.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+    return osr.CoordinateTransformation(*references)
 
 
 def geocoded(dataset: gdal.Dataset, **outside: object) -> gdal.Dataset:
@@ -38,7 +44,7 @@ def geocoded(dataset: gdal.Dataset, **outside: object) -> gdal.Dataset:
     return view
 
 
-def _suitable_wkt(longitudes: np.ndarray, latitudes: np.ndarray) -> str:
+def suitable_wkt(longitudes: np.ndarray, latitudes: np.ndarray) -> str:
     """Polar stereographic at high latitudes, and the UTM zone elsewhere."""
     latitude = np.degrees(latitudes.mean())
     if abs(latitude) >= _POLAR_LATITUDE:

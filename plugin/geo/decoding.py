@@ -8,8 +8,9 @@ from typing import Any, Protocol
 
 from ..core.classes import ICE_AND_WATER, STAGES
 from ..core.text import UserError, listed, tr
-from .codes import Surface
-from .dialects import Row, dialects_of
+from .codes import CONCENTRATION, Surface
+from .concentrations import plain_concentration, whole_of_ct
+from .dialects import Dialect, Row, Slot, dialects_of
 from .egg import ANY_STAGE, Egg, IceType, Range
 from .share_fields import FieldDecoder, Unit
 from .shares import Shares, Undecodable
@@ -31,9 +32,20 @@ class Decoder(Protocol):
 def decoder_for(
     fields: list[str], rows: list[Row], target: Target, share_fields: list[str], unit: Unit
 ) -> Decoder:
-    eggs = EggDecoder(fields, by_stage=target == Target.STAGES)
     if target == Target.STAGES and share_fields:
         raise UserError(tr("Ice stages come from egg codes. Clear Share fields, or map those."))
+    dialects, chosen = (
+        dialects_of({field.upper() for field in fields}),
+        list(map(str.upper, share_fields)),
+    )
+    if unit == Unit.CODES and len(chosen) == 1:
+        dialects = [Dialect("SIGRID-3", {"CT": Slot(chosen[0], CONCENTRATION)}, ()), *dialects]
+    # A field of codes stays one when it is chosen as the share: 98 means ice free, not 98%.
+    is_coded = unit == Unit.CODES or (unit == Unit.AUTOMATIC and chosen in (["CT"], ["SGD_CT"]))
+    if is_coded and len(chosen) == 1 and chosen[0] in rows[0]:
+        share_fields, target = [], Target.ICE_AND_WATER
+    whole = None if share_fields else whole_of_ct(rows, unit)
+    eggs = EggDecoder(dialects, whole, by_stage=target == Target.STAGES)
     if share_fields:
         is_ice = target == Target.ICE_AND_WATER and len(share_fields) == 1
         return FieldDecoder(fields, rows, share_fields, unit, eggs.surface, is_ice=is_ice)
@@ -51,10 +63,12 @@ def decoder_for(
 
 
 class EggDecoder:
-    def __init__(self, fields: list[str], *, by_stage: bool) -> None:
-        self._dialects = dialects_of({field.upper() for field in fields})
-        self._by_stage = by_stage
+    def __init__(self, dialects: list[Dialect], whole: int | None, *, by_stage: bool) -> None:
+        """`whole` is what CT and its partials count up to, where they are not codes."""
+        self._dialects, self._whole, self._by_stage = dialects, whole, by_stage
         self.name = ", ".join(dict.fromkeys(dialect.name for dialect in self._dialects))
+        if whole:
+            self.name = tr("shares from 0 to {whole} in {names}", whole=whole, names="CT")
         self.classes: Sequence[str] = STAGES if by_stage else ICE_AND_WATER
 
     def __call__(self, row: Row) -> Shares | Surface:
@@ -97,10 +111,14 @@ class EggDecoder:
             slot = dialect.slots.get(role)
             code = slot.extract(row.get(slot.field), row) if slot else ""
             if slot and code:
-                if code not in slot.table:
+                table = slot.table
+                if self._whole and slot.field in ("CT", "CA", "CB", "CC"):
+                    amount = plain_concentration(code, self._whole)
+                    table = {code: amount} if amount else {"99": None}
+                if code not in table:
                     value = str(row[slot.field]).strip()
                     raise Undecodable(
                         tr('unknown code {field} = "{value}"', field=slot.field, value=value)
                     )
-                return slot.table[code]
+                return table[code]
         return None

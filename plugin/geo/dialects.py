@@ -84,14 +84,18 @@ def _version_3_stages(row: Row) -> list[str]:
     stages = _pairs(row.get("ICESOD"))
     if not stages or not stages[0] or len(stages) == 5:
         return stages
-    amounts = list(filter(None, _pairs(row.get("ICEAPC"))))
-    types = max(len(amounts), len(list(filter(None, _pairs(row.get("ICEFLZ"))))))
+    # Old and new fields may be mixed in one file.
+    amounts, forms = (
+        list(filter(None, _pairs(row.get(new)) or [code_of(row.get(old + r)) for r in "ABC"]))
+        for new, old in (("ICEAPC", "C"), ("ICEFLZ", "F"))
+    )
+    types = max(len(amounts), len(forms))
     if len(stages) <= max(types, 1):
         return ["", *stages]
     if not types:
         return ["", "99"]  # a trace and a stage, or two stages: there is no telling
     partials = [codes.CONCENTRATION.get(code) for code in amounts]
-    total = codes.CONCENTRATION.get(code_of(row.get("ICEACT")))
+    total = codes.CONCENTRATION.get(code_of(row.get("ICEACT")) or code_of(row.get("CT")))
     if len(stages) == 4 and len(partials) == 3 and isinstance(total, Range):
         named = sum(part.high for part in partials if isinstance(part, Range))
         return ["", *stages] if named < total.low - 0.01 else stages
@@ -153,9 +157,9 @@ DIALECTS = (
     Dialect(
         "SIGRID-3 (version 3 fields)",
         {
-            "CT": Slot("ICEACT", codes.CONCENTRATION),
+            "CT": Slot("ICEACT", codes.VERSION_3_CONCENTRATION),
             **{
-                role: Slot("ICEAPC", codes.CONCENTRATION, _item(_pairs, index))
+                role: Slot("ICEAPC", codes.VERSION_3_PARTIAL, _item(_pairs, index))
                 for index, role in enumerate(_AMOUNTS)
             },
             **{

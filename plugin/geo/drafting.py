@@ -1,73 +1,25 @@
-"""From a map of classes back to what a chart holds. Class 0 is water, and every other is ice."""
+"""From a map of classes back to what a chart holds."""
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import numpy as np
 from osgeo import gdal, gdal_array
 from qgis.core import QgsGeometry
 
-from ..core.classes import NO_DATA, STAGES
 from ..core.smoothing import blurred
-from ..core.text import Reporter, UserError, tr
+from ..core.text import Reporter
 from .burning import NOTHING, Burner, contours_of, polygons_of
-from .class_raster import ClassRaster, counts_of
-from .grid import Grid, Window
+from .grid import Grid
+from .ice_map import IceMap
 from .placing import polygons_in
-from .sea import Sea
 
 _CELLS_ACROSS = 1024
 _CATEGORY_EDGES = (0.05, 0.35, 0.65, 0.85)  # between under 1, 1-3, 4-6, 7-8 and 9-10 tenths
 _BROAD = 0.7  # the share of its surroundings that a cell's own kind must hold
 _TOLERANCE = 0.95  # of a cell: enough to straighten a staircase
-
-
-@dataclass(frozen=True)
-class IceMap:
-    raster: ClassRaster
-    sea: Sea
-
-    @property
-    def classes(self) -> int:
-        """Stages are kept only where the map names them."""
-        named = self.raster.names.items()
-        is_staged = len(named) > 1 and all(
-            v < len(STAGES) and STAGES[v] == name for v, name in named
-        )
-        return len(STAGES) if is_staged else 2
-
-    def counts_by_cell(self, step: int, reporter: Reporter) -> np.ndarray:
-        """(classes, rows, columns) for cells of `step` pixels."""
-        coarse = self.raster.grid.coarsened(step)
-        counts = np.zeros((self.classes, coarse.height, coarse.width), np.float32)
-        for window, values in self._strips(reporter):
-            rows = np.arange(window.top, window.top + window.height) // step
-            starts = np.flatnonzero(np.diff(rows, prepend=-1))
-            for k in range(self.classes):
-                down = np.add.reduceat(values == k, starts, 0, np.int32)
-                counts[k, rows[starts]] += np.add.reduceat(
-                    down, np.arange(0, window.width, step), 1
-                )
-        if not counts.any():
-            raise UserError(tr("{name} has no classified pixels.", name=self.raster.name))
-        return counts
-
-    def counts_by_polygon(self, polygons: Sequence[QgsGeometry], reporter: Reporter) -> np.ndarray:
-        """(polygons, classes)."""
-        burner, across = Burner(self.raster.grid, polygons), self.classes + 1
-        counts = np.zeros((len(polygons) + 1) * across, np.int64)
-        for window, values in self._strips(reporter):
-            owner = burner.burn(window) + 1
-            counts += counts_of(owner * across + np.minimum(values, self.classes), len(counts))
-        return counts.reshape(-1, across)[1:, :-1]
-
-    def _strips(self, reporter: Reporter) -> Iterator[tuple[Window, np.ndarray]]:
-        for window, values in self.raster.strips(reporter):
-            missing = (values == NO_DATA) | self.sea.excluded(window)
-            yield window, np.where(missing, np.uint8(NO_DATA), np.minimum(values, self.classes - 1))
 
 
 def concentration_of(counts: np.ndarray) -> np.ndarray:

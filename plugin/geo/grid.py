@@ -5,14 +5,24 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 from osgeo import gdal
-from qgis.core import QgsCoordinateReferenceSystem, QgsGeometry, QgsPointXY, QgsUnitTypes
+from qgis.core import (
+    QgsCoordinateReferenceSystem,
+    QgsCoordinateTransformContext,
+    QgsCsException,
+    QgsDistanceArea,
+    QgsGeometry,
+    QgsPointXY,
+    QgsUnitTypes,
+)
 from qgis.PyQt.QtGui import QTransform
 
 UNREFERENCED = (0.0, 1.0, 0.0, 0.0, 0.0, -1.0)  # where QGIS draws a raster that has no place
 _METRES_PER_DEGREE = 111_195.0
+_SCALE_ERROR = 0.1
 
 
 class Window(NamedTuple):
@@ -57,15 +67,55 @@ class Grid:
         return QTransform(x_across, y_across, x_down, y_down, x, y)
 
     def pixel_size(self) -> float | None:
-        """The side, in metres, of a square as large as the central pixel."""
-        crs, side = self.crs, math.sqrt(self.pixel_area)
-        if not crs.isValid():
-            return None
-        if crs.isGeographic():
+        """The side, in metres on the ground, of a square as large as the central pixel."""
+        sides = self.pixel_sides()
+        return math.sqrt(math.prod(sides)) if sides else None
+
+    def pixel_sides(self) -> list[float] | None:
+        """Across and down, in metres on the ground, at the centre.
+
+        A projection that is nearly true to scale keeps its round numbers.
+        """
+        crs, (_, x_across, x_down, _, y_across, y_down) = self.crs, self.transform
+        measured = self._ground_sides(self.width / 2, self.height / 2)
+        if crs.isGeographic() or not crs.isValid():
+            return measured
+        metres = _metres_in_unit(crs)
+        nominal = [metres * math.hypot(x_across, y_across), metres * math.hypot(x_down, y_down)]
+        errors = (abs(true / stated - 1) for true, stated in zip(measured or nominal, nominal))
+        return nominal if max(errors) < _SCALE_ERROR else measured
+
+    def nominal_size(self) -> float:
+        """As `pixel_size`, but taking a projection's metres at their word."""
+        side = math.sqrt(self.pixel_area)
+        if self.crs.isGeographic():
             latitude = math.radians(self.point(self.width / 2, self.height / 2).y())
             return side * _METRES_PER_DEGREE * math.sqrt(abs(math.cos(latitude)))
-        metres = QgsCoordinateReferenceSystem("EPSG:3413").mapUnits()
-        return side * QgsUnitTypes.fromUnitToUnitFactor(crs.mapUnits(), metres)
+        return side * _metres_in_unit(self.crs)
+
+    def variation(self) -> float:
+        """How many times longer a pixel's side is in one part of the grid than in another."""
+        places = product((0.1, 0.5, 0.9), repeat=2)
+        sides = filter(
+            None, (self._ground_sides(x * self.width, y * self.height) for x, y in places)
+        )
+        return max((max(lengths) / min(lengths) for lengths in zip(*sides)), default=1)
+
+    def _ground_sides(self, column: float, row: float) -> list[float] | None:
+        measure = QgsDistanceArea()
+        measure.setSourceCrs(self.crs, QgsCoordinateTransformContext())
+        if not (self.crs.isValid() and measure.setEllipsoid("EPSG:7030")):
+            return None
+        try:
+            sides = [
+                measure.measureLine(
+                    self.point(column - x, row - y), self.point(column + x, row + y)
+                )
+                for x, y in ((0.5, 0), (0, 0.5))
+            ]
+        except QgsCsException:
+            return None
+        return sides if all(0 < side < math.inf for side in sides) else None
 
     def point(self, column: float, row: float) -> QgsPointXY:
         return QgsPointXY(*gdal.ApplyGeoTransform(self.transform, column, row))
@@ -95,9 +145,14 @@ class Grid:
 
     def coarsened(self, step: int) -> Grid:
         """The grid whose cells are `step` pixels across."""
+        return self.scaled(step, step)
+
+    def scaled(self, across: float, down: float) -> Grid:
+        """The grid from the same corner whose cells are so many pixels across and down."""
         x, x_across, x_down, y, y_across, y_down = self.transform
-        transform = (x, x_across * step, x_down * step, y, y_across * step, y_down * step)
-        return Grid(-(-self.width // step), -(-self.height // step), transform, self.wkt)
+        transform = (x, x_across * across, x_down * down, y, y_across * across, y_down * down)
+        size = math.ceil(self.width / across), math.ceil(self.height / down)
+        return Grid(*size, transform, self.wkt)
 
     def part(self, window: Window) -> Grid:
         corner, (_, x_across, x_down, _, y_across, y_down) = self.point(*window[:2]), self.transform
@@ -127,6 +182,11 @@ class Grid:
         if self.wkt or self.transform != UNREFERENCED:
             dataset.SetGeoTransform(self.transform)
             dataset.SetProjection(self.wkt)
+
+
+def _metres_in_unit(crs: QgsCoordinateReferenceSystem) -> float:
+    metres = QgsCoordinateReferenceSystem("EPSG:3413").mapUnits()
+    return QgsUnitTypes.fromUnitToUnitFactor(crs.mapUnits(), metres)
 
 
 def _moved(geometry: QgsGeometry, transform: QTransform) -> QgsGeometry:

@@ -21,11 +21,11 @@ from ..core.staging import Staging
 from ..core.text import UserError, tr
 from .colours import class_colour
 from .files import file_of_layer, is_temporary
-from .labels import CLASS_FIELD, COLUMNS, FORMAT_VERSION
+from .labels import CLASS_FIELD, COLUMNS, FORMAT_VERSION, scene_id_in
 from .scene import Scene
 from .styles import colours_of, save_style, style_labels
 from .tables import fields_of, row_of
-from .writing import write_features
+from .vector_files import Table, write_table
 
 
 @dataclass(frozen=True)
@@ -66,9 +66,8 @@ class LabelLayer:
         """The file's layer in the project; both are made if need be."""
         if not os.path.exists(path):
             with Staging() as staging:
-                write_features(
-                    staging.stage(path), fields_of(dict(columns)), "Point", scene.grid.crs, []
-                )
+                table = Table(fields_of(dict(columns)), "Point", scene.grid.crs, [])
+                write_table(staging.stage(path), table)
         project = QgsProject.instance()
         for layer in project.mapLayers().values():
             if isinstance(layer, QgsVectorLayer) and Path(file_of_layer(layer)) == Path(path):
@@ -82,14 +81,8 @@ class LabelLayer:
         self.by_pixel = {}
         for feature in self.layer.dataProvider().getFeatures():
             row = row_of(feature)
-            if (row["VERSION"] or 0) > FORMAT_VERSION:
-                raise UserError(
-                    tr(
-                        "{layer} needs a newer Floewise. Update the plugin.",
-                        layer=self.layer.name(),
-                    )
-                )
-            if feature.hasGeometry() and row["SCENE_ID"] in (None, self._scene.id):
+            scene_id = scene_id_in(row, self.layer.name())
+            if feature.hasGeometry() and scene_id in (None, *self._scene.ids):
                 point = self._to_scene.transform(feature.geometry().centroid().asPoint())
                 pixel = self._scene.grid.pixel_at(point)
                 if pixel is not None:

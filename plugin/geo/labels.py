@@ -1,21 +1,32 @@
-"""Labelled points and polygons, as pixels of a scene."""
+"""Labelled points, lines and polygons, as pixels of a scene."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from qgis.core import QgsCoordinateTransformContext, QgsFeatureSource, QgsGeometry
 
-from ..core.classes import ICE_AND_WATER, MAX_CLASSES, NO_DATA, STAGES
+from ..core.classes import MAX_CLASSES, NO_DATA
+from ..core.meanings import (
+    Matcher,
+    class_key,
+    class_name,
+    is_number,
+    meaning_of,
+    numbered,
+    question,
+)
 from ..core.text import Reporter, UserError, listed, tr
 from .burning import NOTHING, Burner
 from .class_raster import ClassRaster
-from .dialects import code_of
+from .dialects import Row
 from .grid import Grid, Window
-from .placing import Placer, features_of, is_polygon
+from .placing import Placer, is_polygon
 from .scene import Scene
+from .sources import crs_of, located_features
 from .tables import row_of
 
 FORMAT_VERSION = 1
@@ -36,23 +47,33 @@ class LabelledPixels:
     def __len__(self) -> int:
         return len(self.rows)
 
-    def __getitem__(self, which: np.ndarray) -> LabelledPixels:
-        return LabelledPixels(
-            self.rows[which], self.columns[which], self.classes[which], self.shapes
-        )
-
 
 NO_LABELS = LabelledPixels(*np.zeros((3, 0), np.int64))
+
+
+def scene_id_in(row: Row, layer: str) -> str | None:
+    """Other layers may have fields called `scene_id` and `version`, but no fingerprint in them."""
+    scene_id, version = str(row.get("SCENE_ID")), class_name(row.get("VERSION"))
+    if not re.fullmatch("[0-9a-f]{16}", scene_id):
+        return None
+    if is_number(version) and int(version) > FORMAT_VERSION:
+        raise UserError(tr("{layer} needs a newer Floewise. Update the plugin.", layer=layer))
+    return scene_id
 
 
 class Labels:
     """A layer's features that have a class: a name, or an integer."""
 
     def __init__(
-        self, source: QgsFeatureSource, field: str, context: QgsCoordinateTransformContext
+        self,
+        source: QgsFeatureSource,
+        field: str,
+        context: QgsCoordinateTransformContext,
+        matcher: Matcher | None = None,
     ) -> None:
         self.field = field = field or CLASS_FIELD
-        self._crs, self._context, self.name = source.sourceCrs(), context, source.sourceName()
+        self._context, self.name = context, source.sourceName()
+        self.matcher = matcher or Matcher()
         if source.fields().lookupField(field) < 0:
             raise UserError(
                 tr(
@@ -63,136 +84,173 @@ class Labels:
                 )
             )
         self._features: list[tuple[QgsGeometry, str, str | None]] = []
-        self._spelling: dict[str, str] = {}
+        self._placeless, spelling = 0, dict[str, str]()
         self.map_ids: list[str | None] = []  # of every feature, labelled or not
-        for feature in features_of(source):
+        self._crs, features = located_features(source)
+        for feature in features:
             row = row_of(feature)
-            if "SCENE_ID" in row and int(row.get("VERSION") or 0) > FORMAT_VERSION:
-                raise UserError(
-                    tr("{layer} needs a newer Floewise. Update the plugin.", layer=self.name)
-                )
+            name, scene_id = class_name(row[field.upper()]), scene_id_in(row, self.name)
             self.map_ids.append(row.get("MAP_ID"))
-            key = code_of(row[field.upper()])
-            if key and feature.hasGeometry():
-                self._spelling.setdefault(key, " ".join(str(row[field.upper()]).split()))
-                self._features.append((feature.geometry(), key, row.get("SCENE_ID") or None))
-
-    def classes(self, known: dict[int, str] | None = None) -> dict[int, str]:
-        """Names by map value: the `known` ones, and then any others that the labels hold.
-
-        Integers keep their values, and ice classes their usual ones.
-        """
-        classes = dict(known or {})
-        keys = sorted(self._spelling.keys() - class_positions(classes).keys())
-        if len(keys) > MAX_CLASSES:
+            if name and feature.geometry().isEmpty():
+                self._placeless += 1
+            elif name:
+                name = spelling.setdefault(class_key(name), name)
+                self._features.append((feature.geometry(), name, scene_id))
+        self.names = sorted(spelling.values(), key=class_key)
+        if len(self.names) > MAX_CLASSES:
             raise UserError(
                 tr(
                     "{layer} has {count} different classes, and the limit is {most}. "
                     "Check the Class field.",
                     layer=self.name,
-                    count=len(keys),
+                    count=len(self.names),
                     most=MAX_CLASSES,
                 )
             )
-        if all(key.isdecimal() and int(key) < NO_DATA for key in keys):
-            return classes | {int(key): key for key in sorted(keys, key=int)}
-        for preset in () if classes else (ICE_AND_WATER, STAGES):
-            if set(keys) <= set(map(code_of, preset)):
-                return {k: name for k, name in enumerate(preset) if code_of(name) in keys}
-        first = max(classes, default=-1) + 1
-        return classes | {value: self._spelling[key] for value, key in enumerate(keys, first)}
+
+    def classes(self, known: Mapping[int, str] | None = None) -> dict[int, str]:
+        """Names by map value: the `known` ones, and then any others that the labels hold.
+
+        An unknown name may be another word for a known class. It is taken for a new class only if
+        every known one has its labels already.
+        """
+        known, matcher = known or {}, self.matcher
+        matched = matcher.match(self.names, known)
+        fresh = [name for name in self.names if name not in matched]
+        is_complete = set(matched.values()) == set(known)
+        unclear = [
+            name
+            for name in fresh
+            if known
+            and not matcher.is_answered(name)
+            and (matcher.candidates(name, known) or not (meaning_of(name) or is_complete))
+        ]
+        if unclear:
+            raise question(self.name, unclear, known)
+        names = {class_key(name): name for name in map(matcher.meant, fresh)}
+        return numbered(names.values(), known)
 
     def on(
         self,
         scenes: Sequence[Scene | ClassRaster],
-        classes: dict[int, str],
+        classes: Mapping[int, str],
         reporter: Reporter,
         most_each: int = _MOST_PIXELS_EACH,
     ) -> list[LabelledPixels]:
         """Ice drifts, so a label counts for the scene that it names, or the only one it lies on."""
-        position = self._checked_positions(classes)
-        placers = [Placer(self._crs, scene.grid, self._context) for scene in scenes]
+        values = self.matcher.require(self.names, classes, self.name)
+        for name, value in values.items():
+            if class_key(name) != class_key(classes[value]):
+                reporter.info(tr('"{name}" is read as "{known}".', name=name, known=classes[value]))
+        position = {name: list(classes).index(value) for name, value in values.items()}
+        shapes = [geometry for geometry, _, _ in self._features]
+        placers = [
+            Placer(crs_of(self._crs, shapes, scene.grid, self.name), scene.grid, self._context)
+            for scene in scenes
+        ]
         outlines = [scene.grid.outline() for scene in scenes]
         placed: list[list[tuple[QgsGeometry, int]]] = [[] for _ in scenes]
-        for geometry, key, scene_id in self._features:
+        usable = [feature for feature in self._features if feature[1] in position]
+        for geometry, name, scene_id in usable:
             reporter.check_canceled()
-            shapes = {
+            copies = {
                 index: placers[index].place(geometry)
                 for index, scene in enumerate(scenes)
-                if None in (scene_id, scene.id) or scene_id == scene.id
+                if not (scene_id and scene.ids) or scene_id in scene.ids
             }
-            hits = [index for index, shape in shapes.items() if outlines[index].intersects(shape)]
+            hits = [index for index, shape in copies.items() if outlines[index].intersects(shape)]
             if len(hits) == 1:
-                placed[hits[0]].append((shapes[hits[0]], position[key]))
-        unused = len(self._features) - sum(map(len, placed))
-        if unused:
-            reporter.warn(
-                tr(
-                    "Left out {count} of the {total} labels in {layer}: they lie outside the "
-                    "imagery, belong to another scene, or lie on several and have no scene_id.",
-                    count=unused,
-                    total=len(self._features),
-                    layer=self.name,
+                placed[hits[0]].append((copies[hits[0]], position[name]))
+        left_out = {
+            tr("they have no geometry"): self._placeless,
+            tr("they are of land, which is no class here"): len(self._features) - len(usable),
+            tr(
+                "they lie outside the imagery, belong to another scene, or lie on several and have "
+                "no scene_id"
+            ): len(usable) - sum(map(len, placed)),
+        }
+        for reason, count in left_out.items():
+            if count:
+                reporter.warn(
+                    tr(
+                        "Left out {count} of the {total} labels in {layer}: {reason}.",
+                        count=count,
+                        total=len(self._features) + self._placeless,
+                        layer=self.name,
+                        reason=reason,
+                    )
                 )
-            )
-        return [
-            _pixels(shapes, scene.grid, most_each, reporter)
-            for shapes, scene in zip(placed, scenes)
-        ]
-
-    def _checked_positions(self, classes: dict[int, str]) -> dict[str, int]:
-        known = class_positions(classes)
-        unknown = [self._spelling[key] for key in self._spelling if key not in known]
-        if unknown:
-            raise UserError(
-                tr(
-                    "{layer} has labels of {unknown}, but the classes are {known}. "
-                    "Use those names or numbers.",
-                    layer=self.name,
-                    unknown=listed(unknown),
-                    known=listed(f"{value} {name}" for value, name in classes.items()),
-                )
-            )
-        return known
-
-
-def class_positions(classes: dict[int, str]) -> dict[str, int]:
-    """Each way to name a class: by value, by name or, for ice, by any stage."""
-    known = {str(value): position for position, value in enumerate(classes)}
-    known |= {code_of(name): position for position, name in enumerate(classes.values())}
-    if tuple(classes.values()) == ICE_AND_WATER:
-        known |= {code_of(stage): 1 for stage in STAGES[1:]}
-    return known
+        return [_pixels(own, scene.grid, most_each, reporter) for own, scene in zip(placed, scenes)]
 
 
 def _pixels(
     labels: list[tuple[QgsGeometry, int]], grid: Grid, most_each: int, reporter: Reporter
 ) -> LabelledPixels:
-    """A pixel labelled twice keeps its later label. Large polygons are sampled evenly."""
-    found = [np.zeros((3, 0), np.int64)]
-    rng = np.random.default_rng(0)
+    """A pixel that has labels of two classes is left out. Large polygons are sampled evenly."""
+    found = [np.zeros(0, np.int64)]
     for geometry, position in labels:
         reporter.check_canceled()
-        in_pixels = grid.to_pixels(geometry)
-        if is_polygon(geometry):
-            box = in_pixels.boundingBox()
-            corner = int(box.xMinimum()) - 1, int(box.yMinimum()) - 1
-            around = grid.clipped(Window(*corner, int(box.width()) + 3, int(box.height()) + 3))
-            burner, kept = Burner(grid, [geometry]), most_each / max(in_pixels.area(), 1)
-            places = []
-            for top in range(around.top, around.top + around.height, _BLOCK):
-                height = min(_BLOCK, around.top + around.height - top)
-                within = np.argwhere(
-                    burner.burn(around._replace(top=top, height=height)) != NOTHING
-                )
-                places.append(within[rng.random(len(within)) < kept] + (top, around.left))
-            rows, columns = np.concatenate(places or [np.zeros((0, 2), int)]).T
-        if not is_polygon(geometry) or not len(rows):
-            points = in_pixels.pointOnSurface() if is_polygon(geometry) else in_pixels
-            rows, columns = np.floor([(p.y(), p.x()) for p in points.vertices()]).astype(int).T
-        found.append(np.stack([rows, columns, np.full_like(rows, position)]))
-    rows, columns, classes = np.concatenate(found, 1)[:, ::-1]
-    inside = (rows >= 0) & (rows < grid.height) & (columns >= 0) & (columns < grid.width)
+        rows, columns = _covered(geometry, grid, most_each).T
+        inside = (rows >= 0) & (rows < grid.height) & (columns >= 0) & (columns < grid.width)
+        found.append((rows * grid.width + columns)[inside] * NO_DATA + position)
+    ids, classes = np.divmod(np.unique(np.concatenate(found)), NO_DATA)
+    ids, first, claims = np.unique(ids, return_index=True, return_counts=True)
+    agreed = claims == 1
+    agreed &= ~_under_other_polygons(ids, classes[first], labels, grid, most_each)
+    if not agreed.all():
+        reporter.warn(
+            tr(
+                "Left out {count:,} pixels that are labelled as two different classes.",
+                count=int((~agreed).sum()),
+            )
+        )
     shapes = [grid.to_pixels(geometry).asWkt(2) for geometry, _ in labels]
-    pixels = LabelledPixels(rows, columns, classes, shapes)[inside]
-    return pixels[np.unique(pixels.rows * grid.width + pixels.columns, return_index=True)[1]]
+    rows, columns = np.divmod(ids[agreed], grid.width)
+    return LabelledPixels(rows, columns, classes[first][agreed], shapes)
+
+
+def _covered(geometry: QgsGeometry, grid: Grid, most: int) -> np.ndarray:
+    """Rows and columns (pixels, 2): a point's, all along a line, or those centred in a polygon."""
+    in_pixels = grid.to_pixels(geometry)
+    if is_polygon(geometry):
+        rng, kept = np.random.default_rng(0), most / max(in_pixels.area(), 1)
+        places = [np.zeros((0, 2), int)]
+        for window, inside in _burnt(geometry, grid):
+            within = np.argwhere(inside)
+            places.append(within[rng.random(len(within)) < kept] + (window.top, window.left))
+        if any(map(len, places)):
+            return np.concatenate(places)
+        in_pixels = in_pixels.pointOnSurface()
+    elif in_pixels.length() > 0:
+        burnt = _burnt(geometry, grid)
+        return np.concatenate([np.add(np.argwhere(inside), (w.top, w.left)) for w, inside in burnt])
+    return np.floor([(point.y(), point.x()) for point in in_pixels.vertices()]).astype(int)
+
+
+def _under_other_polygons(
+    ids: np.ndarray,
+    classes: np.ndarray,
+    labels: list[tuple[QgsGeometry, int]],
+    grid: Grid,
+    most: int,
+) -> np.ndarray:
+    """A polygon that is only sampled still disputes every pixel of another class in it."""
+    rows, columns = np.divmod(ids, grid.width)
+    disputed = np.zeros(len(ids), bool)
+    for geometry, position in labels:
+        if is_polygon(geometry) and geometry.area() > most * grid.pixel_area:
+            for (left, top, width, height), inside in _burnt(geometry, grid):
+                near = (rows >= top) & (rows < top + height) & (classes != position)
+                near &= (columns >= left) & (columns < left + width)
+                disputed[near] |= inside[rows[near] - top, columns[near] - left]
+    return disputed
+
+
+def _burnt(geometry: QgsGeometry, grid: Grid) -> Iterator[tuple[Window, np.ndarray]]:
+    """Strips around a geometry, each with a mask of its pixels."""
+    box, burner = grid.to_pixels(geometry).boundingBox(), Burner(grid, [geometry])
+    corner = int(box.xMinimum()) - 1, int(box.yMinimum()) - 1
+    around = grid.clipped(Window(*corner, int(box.width()) + 3, int(box.height()) + 3))
+    for top in range(around.top, around.top + around.height, _BLOCK):
+        strip = around._replace(top=top, height=min(_BLOCK, around.top + around.height - top))
+        yield strip, burner.burn(strip) != NOTHING

@@ -12,6 +12,7 @@ import numpy as np
 from ..core.chips import Patch
 from ..core.text import Reporter, UserError, tr
 from .grid import Window
+from .resampling import SceneView
 from .scene import Scene
 from .sea import Sea
 
@@ -30,7 +31,7 @@ def aligned(window: Window) -> Window:
 
 
 def patches_of(
-    scene: Scene, ids: np.ndarray, halo: int, reporter: Reporter
+    scene: SceneView, ids: np.ndarray, halo: int, reporter: Reporter
 ) -> Iterator[list[Patch]]:
     """In batches of bounded size. Pixels that have no data are left out."""
     rows, columns = np.divmod(ids, scene.grid.width)

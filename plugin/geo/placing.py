@@ -10,13 +10,9 @@ from qgis.core import (
     QgsCoordinateTransform,
     QgsCoordinateTransformContext,
     QgsCsException,
-    QgsFeature,
-    QgsFeatureRequest,
-    QgsFeatureSource,
     QgsGeometry,
     QgsLineString,
     QgsPolygon,
-    QgsProcessingFeatureSource,
     QgsWkbTypes,
 )
 
@@ -25,14 +21,6 @@ from .grid import Grid
 _LONGEST_EDGE_DEGREES = 5.0
 _FAR_SIDE_METRES = 10_000_000
 _POLYGON = QgsWkbTypes.geometryType(QgsPolygon().wkbType())
-
-
-def features_of(source: QgsFeatureSource) -> Iterator[QgsFeature]:
-    """Every feature, those with invalid geometry too: real charts all have some."""
-    if isinstance(source, QgsProcessingFeatureSource):
-        unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
-        return source.getFeatures(QgsFeatureRequest(), unchecked)
-    return source.getFeatures(QgsFeatureRequest())
 
 
 def is_polygon(geometry: QgsGeometry) -> bool:
@@ -48,7 +36,7 @@ def polygons_in(geometry: QgsGeometry) -> QgsGeometry:
 
 
 class Placer:
-    """A layer or grid with no CRS is taken to share the other's."""
+    """A grid with no CRS is taken to share the layer's."""
 
     def __init__(
         self, crs: QgsCoordinateReferenceSystem, grid: Grid, context: QgsCoordinateTransformContext
@@ -184,13 +172,3 @@ def _flattened(rings: list[np.ndarray]) -> QgsGeometry:
         for shift in (0, -360, 360):
             area = area.difference(area_within(hole + np.array([shift, 0])))
     return area
-
-
-def placed_polygons(
-    source: QgsFeatureSource | None, grid: Grid, context: QgsCoordinateTransformContext
-) -> list[QgsGeometry]:
-    if source is None:
-        return []
-    placer = Placer(source.sourceCrs(), grid, context)
-    placed = (placer.place(feature.geometry()) for feature in features_of(source))
-    return [polygon for polygon in placed if not polygon.isEmpty()]

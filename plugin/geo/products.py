@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from osgeo import gdal, osr
 
-from ..core.units import POLARISATIONS
+from ..core.bands import POLARISATIONS
 
 Rows = Callable[[int, int], np.ndarray]  # from a first row and a count to float32 (count, width)
 
@@ -29,6 +29,7 @@ class Product:
     pixel_size: float  # metres
     started: str
     incidence: Rows | None  # degrees
+    files: list[str]
 
 
 def in_usual_order(channels: list[Channel]) -> list[Channel]:

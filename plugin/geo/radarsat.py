@@ -59,6 +59,7 @@ def open_radarsat(product_xml: str) -> Product:
         float(raw.GetMetadataItem("PIXEL_SPACING")),
         raw.GetMetadataItem("ACQUISITION_START_TIME") or "",
         incidence if has_angles else None,
+        raw.GetFileList(),
     )
 
 

@@ -14,10 +14,14 @@ from .burning import NOTHING, Burner
 from .class_raster import ClassRaster
 from .grid import Window
 from .labels import LabelledPixels
-from .scene import Scene
+from .resampling import SceneView
+from .sea import Sea
 
 TRAINING_BYTES = 600 * 2**20
 _SPARSE_CORE = 64
+_GLANCE_SIDE, _GLANCES_ACROSS = 32, 8
+
+Truth = tuple[ClassRaster, np.ndarray]  # with the position of the class for each of its values
 
 
 def sample_chips(
@@ -26,13 +30,21 @@ def sample_chips(
     seed: int,
     reporter: Reporter,
     budget: int = TRAINING_BYTES,
-    truths: Sequence[ClassRaster | None] = (),
+    truths: Sequence[Truth | None] = (),
+    views: Sequence[SceneView] = (),
 ) -> Chips:
     """All of the bags where that fits `budget` bytes; else smaller chips, spread over each bag.
 
-    A scene's truth, if given, fills the chips' labels.
+    A scene's truth, if given, fills the chips' labels. Without `views` of the scenes, all take
+    the first one's pixel size.
     """
     first = scenes[0].scene
+    size, sides = first.grid.pixel_size(), first.info.pixel_sides
+    views = views or [SceneView.for_model(found.scene, size, sides, reporter) for found in scenes]
+    labels = [
+        LabelledPixels(*view.places(own.rows, own.columns), own.classes)
+        for view, own in zip(views, labels)
+    ]
     for other in scenes:
         if other.scene.bands != first.bands:
             raise UserError(
@@ -50,7 +62,7 @@ def sample_chips(
     for core in (CORE, _SPARSE_CORE):
         side = core + 2 * MARGIN
         most = max(budget // (pixel_bytes * side * side), 1)
-        cells = [_cells(*pair, core, rng, reporter) for pair in zip(scenes, labels)]
+        cells = [_cells(*each, core, rng, reporter) for each in zip(scenes, views, labels)]
         urgency = np.concatenate([urgency for _, urgency in cells])
         if len(urgency) <= most:
             break
@@ -63,10 +75,11 @@ def sample_chips(
     inner, first_bag = slice(MARGIN, -MARGIN), 0
     scene_of_chip: list[int] = []
     for index, (found, labelled, (corners, urgency)) in enumerate(zip(scenes, labels, cells)):
-        burner = Burner(found.scene.grid, [each.geometry for each in found.bags])
+        view = views[index]
+        burner = Burner(view.grid, [each.geometry for each in found.bags])
         for top, left in corners[urgency <= cutoff][: count - len(scene_of_chip)].tolist():
             chip, window = len(scene_of_chip), Window(left, top, core, core)
-            pixels[chip] = found.scene.read(window.grown(MARGIN))
+            pixels[chip] = view.read(window.grown(MARGIN))
             valid, owner = np.isfinite(pixels[chip, 0, inner, inner]), burner.burn(window)
             if not valid.any():
                 continue
@@ -74,7 +87,11 @@ def sample_chips(
                 valid & (owner != NOTHING), owner + first_bag, NO_BAG
             )
             truth = truths[index] if truths else None
-            known = truth.read(window) if truth else _label_chip(labelled, window)
+            known = (
+                truth[1][truth[0].read_on(view.grid, window)]
+                if truth
+                else _label_chip(labelled, window)
+            )
             label[chip, inner, inner] = np.where(valid, known, NO_DATA)
             scene_of_chip.append(index)
             reporter.progress(len(scene_of_chip) / count)
@@ -86,12 +103,13 @@ def sample_chips(
         )
     present, scene = np.unique(scene_of_chip, return_inverse=True)
     kept = slice(len(scene))
-    infos = [scenes[index].scene.info for index in present]
+    infos = [views[index].info for index in present]
     return Chips(pixels[kept], bag[kept], label[kept], scene, infos)
 
 
 def _cells(
     found: SceneBags,
+    view: SceneView,
     labelled: LabelledPixels,
     core: int,
     rng: np.random.Generator,
@@ -102,7 +120,7 @@ def _cells(
     Labelled cells come first. A bag's claim grows as the root of its size, so small ones count.
     """
     reporter.check_canceled()
-    coarse = found.scene.grid.coarsened(core)
+    coarse = view.grid.coarsened(core)
     burner = Burner(coarse, [bag.geometry for bag in found.bags])
     centred = burner.burn(coarse.whole)
     owner = np.where(centred != NOTHING, centred, burner.burn(coarse.whole, touching=True))
@@ -122,24 +140,34 @@ def _label_chip(labelled: LabelledPixels, window: Window) -> np.ndarray:
     return chip
 
 
-def glance(scene: Scene, reporter: Reporter, side: int = 32, across: int = 8) -> np.ndarray:
-    """Small chips (n, bands, side, side) from all over a scene, with data in them."""
-    grid = scene.grid
+def glance(view: SceneView, sea: Sea, reporter: Reporter) -> np.ndarray:
+    """Small chips (n, bands, side, side) from all over a scene's sea, with data in them."""
+    grid, sea, side, across = view.grid, sea.on(view.grid), _GLANCE_SIDE, _GLANCES_ACROSS
+
+    def read(window: Window) -> np.ndarray:
+        excluded = sea.excluded(window)
+        if excluded.all():
+            return np.full((view.bands, *excluded.shape), np.nan, np.float32)
+        return np.where(excluded, np.float32(np.nan), view.read(window))
+
     tops = np.unique(np.linspace(0, max(grid.height - side, 0), across, dtype=int)).tolist()
     lefts = np.unique(np.linspace(0, max(grid.width - side, 0), across, dtype=int)).tolist()
-    chips = [scene.read(Window(left, top, side, side)) for top in tops for left in lefts]
+    chips = [read(Window(left, top, side, side)) for top in tops for left in lefts]
     chips = [chip for chip in chips if np.isfinite(chip[0]).any()]
     if len(chips) < across:  # mostly empty, so search it
         for window in grid.windows(512, 512):
             reporter.check_canceled()
-            places = np.argwhere(np.isfinite(scene.read(window)[0]))
+            places = np.argwhere(np.isfinite(read(window)[0]))
             for row, column in places[:: len(places) // across + 1].tolist():
                 top, left = window.top + row - side // 2, window.left + column - side // 2
-                chips.append(scene.read(Window(left, top, side, side)))
+                chips.append(read(Window(left, top, side, side)))
             if len(chips) >= across * across:
                 break
     if not chips:
         raise UserError(
-            tr("{scene} has no valid pixels. Check its no-data value.", scene=scene.name)
+            tr(
+                "{scene} has no valid pixels. Check its no-data value, and the mask.",
+                scene=view.name,
+            )
         )
     return np.stack(chips)

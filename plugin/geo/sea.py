@@ -17,8 +17,13 @@ class Sea:
     def __init__(
         self, grid: Grid, land: Sequence[QgsGeometry], charted: Sequence[QgsGeometry] | None = None
     ) -> None:
+        self._grid, self._shapes = grid, (land, charted)
         self._land = Burner(grid, land) if land else None
         self._charted = None if charted is None else Burner(grid, charted)
+
+    def on(self, grid: Grid) -> Sea:
+        """The same sea on another grid in the same CRS."""
+        return self if grid == self._grid else Sea(grid, *self._shapes)
 
     def excluded(self, window: Window) -> np.ndarray:
         excluded = np.zeros((window.height, window.width), bool)

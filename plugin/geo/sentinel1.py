@@ -11,6 +11,8 @@ from osgeo import gdal, osr
 from ..core.text import UserError, tr
 from .products import Channel, Product, files_in, in_usual_order
 
+_NOISE_CONSTANTS = {"EW": 56065.87, "IW": 75088.7}
+
 
 def open_sentinel1(folder: str) -> Product:
     """`folder` is the .SAFE folder, as GDAL can reach it."""
@@ -19,17 +21,19 @@ def open_sentinel1(folder: str) -> Product:
         raise UserError(
             tr("{path} has no images in its measurement folder. Download it again.", path=folder)
         )
-    if "-grd-" not in names[0]:
-        raise UserError(tr("{path} is not a GRD product. Download the GRD one.", path=folder))
-    channels = []
+    channels, manifest = [], f"{folder}/manifest.safe"
     for name in names:
+        # Names differ between ESA's archive and its mirrors, so the annotation says what this is.
         stem = name.rsplit(".", 1)[0]
+        annotation = _document(f"{folder}/annotation/{stem}.xml")
+        if _text(annotation, "productType") != "GRD":
+            raise UserError(tr("{path} is not a GRD product. Download the GRD one.", path=folder))
         calibration = _document(f"{folder}/annotation/calibration/calibration-{stem}.xml")
         noise = _document(f"{folder}/annotation/calibration/noise-{stem}.xml")
-        power = _Calibrated(gdal.Open(f"{folder}/measurement/{name}"), calibration, noise)
-        channels.append(Channel(stem.split("-")[3].upper(), power.read))
+        scale = _noise_scale(_document(manifest), _text(annotation, "mode"), calibration)
+        power = _Calibrated(gdal.Open(f"{folder}/measurement/{name}"), calibration, noise, scale)
+        channels.append(Channel(_text(annotation, "polarisation"), power.read))
 
-    annotation = _document(f"{folder}/annotation/{stem}.xml")
     nodes = list(annotation.iter("geolocationGridPoint"))
     line, pixel, latitude, longitude, angle = (
         np.array([float(_text(node, tag)) for node in nodes])
@@ -52,7 +56,25 @@ def open_sentinel1(folder: str) -> Product:
         float(_text(annotation, "rangePixelSpacing")),
         _text(annotation, "productFirstLineUtcTime"),
         incidence.rows,
+        [f"{folder}/measurement/{name}" for name in names],
     )
+
+
+def _noise_scale(manifest: Element, mode: str, calibration: Element) -> float:
+    """Up to its version 2.5, ESA's processor wrote noise tables that are normalised."""
+    software = manifest.find(".//{*}software[@name='Sentinel-1 IPF']")
+    version = 99 if software is None else float(software.get("version", 99))
+    if version > 2.5:
+        return 1
+    if mode not in _NOISE_CONSTANTS:
+        raise UserError(
+            tr(
+                "The noise of so early a product cannot be removed in mode {mode}. Calibrate it "
+                "in SNAP, and choose the export.",
+                mode=mode,
+            )
+        )
+    return _NOISE_CONSTANTS[mode] * float(_numbers(calibration, "dn")[0]) ** (1 + (version >= 2.34))
 
 
 class _Table:
@@ -85,7 +107,10 @@ class _Table:
 class _Calibrated:
     """sigma0 = (DN² - noise) / A², where the noise is a range profile times an azimuth profile."""
 
-    def __init__(self, image: gdal.Dataset, calibration: Element, noise: Element) -> None:
+    def __init__(
+        self, image: gdal.Dataset, calibration: Element, noise: Element, scale: float
+    ) -> None:
+        self._scale = np.float32(scale)
         self._image, self.width, self.height = image, image.RasterXSize, image.RasterYSize
         self._gain = _Table.of(calibration, "calibrationVector", "sigmaNought", self.width)
         # Products from before 2018 have no azimuth profiles, and junk along their edges.
@@ -107,6 +132,7 @@ class _Calibrated:
         self._image.FlushCache()
         power *= power
         noise = self._noise.rows(top, count)
+        noise *= self._scale
         for (first, last, left, right), lines, profile in self._blocks:
             rows = np.arange(max(first, top), min(last + 1, top + count))
             if len(rows):

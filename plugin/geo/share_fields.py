@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from enum import IntEnum
 
 from ..core.classes import ICE_AND_WATER, MAX_CLASSES
+from ..core.meanings import WATER, meaning_of
 from ..core.text import UserError, listed, tr
 from .codes import Surface
 from .dialects import Row, text_of
 from .egg import Range
 from .shares import Shares, Undecodable
+from .tables import number_in
 
 _ROUNDING = 0.05
 
@@ -21,9 +22,10 @@ class Unit(IntEnum):
     FRACTION = 1
     TENTHS = 2
     PERCENT = 3
+    CODES = 4  # of SIGRID-3
 
 
-_WHOLE = {Unit.FRACTION: 1, Unit.TENTHS: 10, Unit.PERCENT: 100}
+WHOLE = {Unit.FRACTION: 1, Unit.TENTHS: 10, Unit.PERCENT: 100}
 
 
 class FieldDecoder:
@@ -51,11 +53,12 @@ class FieldDecoder:
             )
         if len(chosen) > MAX_CLASSES:
             raise UserError(tr("Choose at most {most} share fields.", most=MAX_CLASSES))
-        self._whole = _WHOLE.get(unit) or self._guess_whole(rows)
+        self._whole = WHOLE.get(unit) or self._guess_whole(rows)
         self.name = tr(
             "shares from 0 to {whole} in {names}", whole=self._whole, names=listed(chosen)
         )
-        named = chosen if len(chosen) > 1 else [tr("not {name}", name=chosen[0]), chosen[0]]
+        named = chosen if len(chosen) > 1 else [f"not {chosen[0]}", chosen[0]]
+        self._is_of_water = is_ice and meaning_of(chosen[0]) == WATER
         self.classes: Sequence[str] = ICE_AND_WATER if is_ice else named
 
     def __call__(self, row: Row) -> Shares | Surface:
@@ -67,7 +70,7 @@ class FieldDecoder:
         if not known:
             raise Undecodable(tr("no share given"))
         if len(shares) == 1:
-            known = [1 - known[0], known[0]]
+            known = [1 - known[0], known[0]][:: -1 if self._is_of_water else 1]
             shares = [*known]
         if sum(known) > 1 + _ROUNDING:
             raise Undecodable(tr("shares that add up to more than the whole"))
@@ -88,14 +91,18 @@ class FieldDecoder:
         text = text_of(row[field])
         if not text:
             return None
-        share = _number(row[field]) / (100 if text.endswith("%") else self._whole)
+        share = number_in(row[field]) / (100 if text.endswith("%") else self._whole)
         if not 0 <= share <= 1 + 1e-6:
             raise Undecodable(tr('no valid share in {field} = "{value}"', field=field, value=text))
         return min(share, 1)
 
     def _guess_whole(self, rows: list[Row]) -> int:
         table = [
-            [_number(row[field]) for field in self._fields if not text_of(row[field]).endswith("%")]
+            [
+                number_in(row[field])
+                for field in self._fields
+                if not text_of(row[field]).endswith("%")
+            ]
             for row in rows
         ]
         table = [[value for value in values if 0 <= value <= 100] for values in table]
@@ -103,25 +110,20 @@ class FieldDecoder:
         if largest <= 1 + 1e-6:
             return 1
         sums = [sum(values) for values in table if sum(values)]
-        if max(sums) > 10 * (1 + _ROUNDING):
+        # Charts write 99 for unknown, so it alone does not make the other values percent.
+        if any(sum(v for v in values if v != 99) > 10 * (1 + _ROUNDING) for values in table):
             return 100
-        if len(self._fields) > 1 and all(abs(total - 10) <= 10 * _ROUNDING for total in sums):
+        if (
+            largest < 99
+            and len(self._fields) > 1
+            and all(abs(total - 10) <= 10 * _ROUNDING for total in sums)
+        ):
             return 10
         raise UserError(
             tr(
-                "The values in {fields} reach {largest:g}, so they could be tenths or percent. "
-                "Choose which under Unit of the shares.",
+                "The values in {fields} reach {largest:g}, so they could be tenths or percent, or "
+                "fractions with a code for unknown. Choose which under Unit of the shares.",
                 fields=listed(self._fields),
                 largest=largest,
             )
         )
-
-
-def _number(value: object) -> float:
-    """NaN where it is none."""
-    if isinstance(value, (int, float)):
-        return float(value)
-    try:
-        return float(text_of(value).rstrip("%").replace(",", "."))
-    except ValueError:
-        return math.nan

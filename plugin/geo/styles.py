@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
 
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
@@ -27,10 +28,12 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
+from ..core.meanings import class_name
+from ..core.staging import STYLE
 from ..core.text import tr
 from .class_raster import ClassRaster
 from .colours import CONCENTRATIONS, WATER
-from .dialects import code_of
+from .writing import unwritable
 
 Style = Callable[[QgsMapLayer], None]
 
@@ -130,7 +133,7 @@ def colours_of(layer: QgsVectorLayer | None, field: str) -> dict[str, str]:
     renderer = None if layer is None else layer.renderer()
     if not isinstance(renderer, QgsCategorizedSymbolRenderer) or renderer.classAttribute() != field:
         return {}
-    named = [category for category in renderer.categories() if code_of(category.value())]
+    named = [category for category in renderer.categories() if class_name(category.value())]
     return {str(category.value()): category.symbol().color().name() for category in named}
 
 
@@ -160,4 +163,6 @@ def _fill(colour: str) -> QgsFillSymbol:
 def save_style(layer: QgsMapLayer, path: str, style: Style) -> None:
     """Beside the file, where QGIS finds it whenever the file is opened."""
     style(layer)
-    layer.saveNamedStyle(path.rsplit(".", 1)[0] + ".qml")
+    reason, is_saved = layer.saveNamedStyle(str(Path(path).with_suffix(STYLE)))
+    if not is_saved:
+        raise unwritable(path, reason)

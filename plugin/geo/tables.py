@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any
 
 from qgis.core import (
@@ -46,9 +47,29 @@ def extended(own: QgsFields, columns: dict[str, type]) -> QgsFields:
 def row_of(feature: QgsFeature) -> dict[str, Any]:
     """Attributes by upper-case field name, with None for NULL."""
     return {
-        name.upper(): None if value is None or value == NULL else value
+        _plain(name).upper(): _plain(value)
         for name, value in zip(feature.fields().names(), feature.attributes())
     }
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, str):
+        return value[1:] if value[:1] == "'" and guarded(value[1:]) == value else value
+    return None if value is None or value == NULL else value
+
+
+def guarded(text: str) -> str:
+    """Text that a spreadsheet will not run as a formula. `row_of` takes the guard off again."""
+    is_formula = text.lstrip(" ")[:1] in tuple("=+-@\t\r") and not math.isfinite(number_in(text))
+    return "'" + text if is_formula else text
+
+
+def number_in(value: object) -> float:
+    """An attribute as a number, even as text with a decimal comma or a percent sign; else NaN."""
+    try:
+        return float(str(value).strip().rstrip("%").replace(",", "."))
+    except ValueError:
+        return math.nan
 
 
 def feature_of(fields: QgsFields, geometry: QgsGeometry, attributes: list[Any]) -> QgsFeature:

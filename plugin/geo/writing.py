@@ -1,31 +1,24 @@
-"""Writing GeoTIFFs block by block, and vector files whole."""
+"""Writing GeoTIFFs block by block."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 from osgeo import gdal
-from qgis.core import (
-    QgsCoordinateReferenceSystem,
-    QgsCoordinateTransformContext,
-    QgsFeature,
-    QgsFields,
-    QgsVectorFileWriter,
-    QgsWkbTypes,
-)
 from qgis.PyQt.QtGui import QColor
 
 from ..core.classes import NO_DATA
 from ..core.text import Reporter, UserError, tr
+from .class_raster import CLASS_NAMES
 from .colours import class_colour
 from .grid import Grid, Window
 
 _TILE = 256
 _OPTIONS = ["TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1", "INTERLEAVE=BAND", "BIGTIFF=IF_SAFER"]
-_SHAPEFILE_TEXT_BYTES = 254
 
 
 class RasterWriter:
@@ -57,7 +50,9 @@ class RasterWriter:
             palette.SetColorEntry(value, colour.getRgb())
         band = writer._dataset.GetRasterBand(1)
         band.SetColorTable(palette)
-        band.SetCategoryNames([classes.get(value, "") for value in range(max(classes) + 1)])
+        names = [classes.get(value, "") for value in range(max(classes) + 1)]
+        band.SetCategoryNames(names)
+        band.SetMetadataItem(CLASS_NAMES, json.dumps(names))
         return writer
 
     def __enter__(self) -> RasterWriter:
@@ -66,9 +61,9 @@ class RasterWriter:
     def __exit__(self, *_: object) -> None:
         self._dataset = None
 
-    def note(self, key: str, value: str) -> None:
+    def note(self, key: str, value: str, domain: str = "") -> None:
         if value:
-            self._dataset.SetMetadataItem(key, value)
+            self._dataset.SetMetadataItem(key, value, domain)
 
     def write(self, window: Window, values: np.ndarray) -> None:
         """(bands, height, width), or (height, width) for a single band."""
@@ -105,54 +100,19 @@ class RasterWriter:
         try:
             yield
         except (RuntimeError, AttributeError) as error:
-            raise _unwritable(self._path, error) from error
+            raise unwritable(self._path, error) from error
 
 
 def copy_raster(dataset: gdal.Dataset, path: str) -> None:
     try:
         gdal.Translate(path, dataset, format="GTiff", creationOptions=_OPTIONS).FlushCache()
+        written = gdal.Open(path)
+        written.GetRasterBand(written.RasterCount).Checksum()  # Its last band is written last.
     except RuntimeError as error:
-        raise _unwritable(path, error) from error
+        raise unwritable(path, error) from error
 
 
-def write_features(
-    path: str,
-    fields: QgsFields,
-    shape: str,
-    crs: QgsCoordinateReferenceSystem,
-    features: Iterable[QgsFeature],
-) -> None:
-    """In the format that the file's ending names. `shape` is a WKT type, such as Point."""
-    options = QgsVectorFileWriter.SaveVectorOptions()
-    options.driverName = QgsVectorFileWriter.driverForExtension(Path(path).suffix)
-    options.fileEncoding = "UTF-8"
-    if not options.driverName:
-        raise UserError(tr("{name} is no kind of vector file. Use .gpkg.", name=Path(path).name))
-    context = QgsCoordinateTransformContext()
-    writer = QgsVectorFileWriter.create(
-        path, fields, QgsWkbTypes.parseType(shape), crs, context, options
-    )
-    try:
-        for feature in features:
-            if options.driverName == "ESRI Shapefile":
-                _check_fits_a_shapefile(feature)
-            if writer.hasError() or not writer.addFeature(feature):
-                break
-        if writer.hasError() or not writer.flushBuffer():
-            raise _unwritable(path, writer.errorMessage())
-    finally:
-        del writer
-
-
-def _check_fits_a_shapefile(feature: QgsFeature) -> None:
-    for name, value in zip(feature.fields().names(), feature.attributes()):
-        if isinstance(value, str) and len(value.encode()) > _SHAPEFILE_TEXT_BYTES:
-            raise UserError(
-                tr("A shapefile would cut the field {name} short. Save as .gpkg.", name=name)
-            )
-
-
-def _unwritable(path: str, reason: object) -> UserError:
+def unwritable(path: str, reason: object) -> UserError:
     return UserError(
         tr(
             "{name} could not be written ({reason}). Check that the disk has free space.",

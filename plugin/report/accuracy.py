@@ -16,6 +16,10 @@ def percent(share: float | None) -> str:
     return "" if share is None or np.isnan(share) else f"{share:.1%}"
 
 
+def _between(*ends: str) -> str:
+    return " (" + "\N{NO-BREAK SPACE}\N{EN DASH}\N{NO-BREAK SPACE}".join(ends) + ")"
+
+
 def accuracy_report(
     names: Sequence[str],
     matrix: np.ndarray,
@@ -26,9 +30,8 @@ def accuracy_report(
     in_square_kilometres: bool,
 ) -> Page:
     page, evidence = Page(tr("Map accuracy")), estimates.matrix if estimates else matrix
-    overall = percent(scoring.accuracy(evidence)) + (
-        f" ± {estimates.overall[1]:.1%}" if estimates else ""
-    )
+    overall = percent(scoring.accuracy(evidence))
+    overall += _between(*map(percent, estimates.overall.interval())) if estimates else ""
     facts = [
         (tr("Overall accuracy"), overall),
         (tr("Kappa"), f"{scoring.kappa(evidence):.3f}"),
@@ -49,11 +52,10 @@ def accuracy_report(
     if estimates:
         header.append(tr("Estimated true area ({unit})", unit=unit))
         for k, row in enumerate(rows):
-            for place, (_, margins) in ((1, estimates.users), (2, estimates.producers)):
-                row[place] += (
-                    f"\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}{margins[k]:.1%}" if row[place] else ""
-                )
-            row.append(f"{estimates.areas[0][k]:,.2f} ± {estimates.areas[1][k]:,.2f}")
+            for place, found in ((1, estimates.users), (2, estimates.producers)):
+                row[place] += _between(*map(percent, found.interval()[:, k])) if row[place] else ""
+            ends = (f"{end:,.2f}" for end in estimates.areas.interval(areas.sum())[:, k])
+            row.append(f"{estimates.areas.value[k]:,.2f}{_between(*ends)}")
     page.table(header, rows)
 
     page.heading(tr("Confusion matrix"))

@@ -10,13 +10,15 @@ from typing import Any
 import numpy as np
 
 from ..bridge.engine import Engine
+from ..core.chips import NO_BAG, Bounds, Chips
 from ..core.classes import NETWORK_METHODS, NO_DATA
+from ..core.meanings import Matcher, check_numbering
 from ..core.names import feature_set_names, method_names
 from ..core.text import UserError, tr
 from ..geo.bags import SceneBags, bounds_of
 from ..geo.class_raster import ClassRaster
 from ..geo.labels import NO_LABELS
-from ..geo.sampling import TRAINING_BYTES, sample_chips
+from ..geo.sampling import TRAINING_BYTES, Truth, sample_chips
 from .progress import Progress
 
 
@@ -36,6 +38,7 @@ def cross_validate(
     engine: Engine,
     scenes: Sequence[SceneBags],
     truths: Sequence[ClassRaster],
+    matcher: Matcher,
     design: Design,
     progress: Progress,
 ) -> list[dict[str, Any]]:
@@ -50,14 +53,12 @@ def cross_validate(
     fold_of = np.repeat(fold_of, sizes) if design.by_scene else fold_of
 
     progress.step(tr("Reading the scenes"), 0.02)
-    matched = _matched(truths, scenes)
+    matched = _matched(truths, scenes, matcher, progress)
     chips = sample_chips(
         scenes, [NO_LABELS] * len(scenes), design.seed, progress, TRAINING_BYTES, matched
     )
-    if (chips.label[chips.label != NO_DATA] >= len(classes)).any():
-        raise UserError(
-            tr("The truth holds more classes than the bags. Use one with the same classes.")
-        )
+    if not (matcher.answers or all(truth.names for truth in truths)):
+        _check_fit(chips, bounds, classes)
     shared = {"bounds": bounds, "taught": bounds.noisy(design.noise, rng), "classes": classes}
     unlabelled = replace(chips, label=np.full_like(chips.label, NO_DATA))
     engine.call("hold", progress, chips=unlabelled, truth=chips.label, **shared)
@@ -91,9 +92,10 @@ def cross_validate(
 
 
 def _matched(
-    truths: Sequence[ClassRaster], scenes: Sequence[SceneBags]
-) -> list[ClassRaster | None]:
-    matched: list[ClassRaster | None] = [None] * len(scenes)
+    truths: Sequence[ClassRaster], scenes: Sequence[SceneBags], matcher: Matcher, progress: Progress
+) -> list[Truth | None]:
+    matched: list[Truth | None] = [None] * len(scenes)
+    classes = dict(enumerate(scenes[0].classes))
     for truth in truths:
         same = [n for n, found in enumerate(scenes) if truth.grid.coincides_with(found.scene.grid)]
         if len(same) != 1 or matched[same[0]]:
@@ -103,5 +105,16 @@ def _matched(
                     name=truth.name,
                 )
             )
-        matched[same[0]] = truth
+        matched[same[0]] = truth, matcher.table(truth.classes(progress), classes, truth.name)
     return matched
+
+
+def _check_fit(chips: Chips, bounds: Bounds, classes: list[str]) -> None:
+    """A truth that has only numbers may be numbered otherwise than the chart's classes."""
+    known, charted = (chips.label != NO_DATA) & (chips.bag != NO_BAG), bounds.central()
+    pairs = chips.bag[known].astype(np.int64) * len(classes) + chips.label[known]
+    counts = np.bincount(pairs, minlength=charted.size).reshape(charted.shape)
+    sizes = counts.sum(1, keepdims=True)
+    # The most pixels that each class of the chart (rows) can share with each of the truth.
+    shared = np.minimum((charted * sizes)[:, :, None], counts[:, None, :]).sum(0)
+    check_numbering(shared, int(sizes.sum()), dict(enumerate(classes)), tr("The truth"))

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 
 from ..bridge.engine import Engine
 from ..bridge.settings import profile_folder
+from ..core.meanings import Matcher
 from ..core.text import tr
 from ..geo.bags import SceneBags, bounds_of
 from ..geo.labels import NO_LABELS, Labels
 from ..geo.sampling import sample_chips
 from ..report.training import BagName, training_report
+from .models import ModelFacts
 from .progress import Progress
 
 CHECKPOINT_SECONDS = 60
@@ -22,6 +24,7 @@ class TrainingOptions:
     settings: dict[str, int]  # of `engine.training.Settings`
     device: int
     labels: Labels | None
+    matcher: Matcher
     start_model: str | None
     model_path: str | None
     report_path: str | None
@@ -29,11 +32,15 @@ class TrainingOptions:
 
 def train(
     engine: Engine, scenes: Sequence[SceneBags], options: TrainingOptions, progress: Progress
-) -> None:
-    classes = list(scenes[0].classes)
+) -> Sequence[SceneBags]:
+    """Returns the bags under the model's names for their classes."""
     progress.step(tr("Reading the scenes"), 0.08)
+    views = []
     if options.start_model:
-        engine.call("open_model", progress, path=options.start_model)
+        start = ModelFacts.opened(engine, options.start_model, progress)
+        scenes = [found.with_classes(start.names, options.matcher) for found in scenes]
+        views = [start.view_of(found.scene, progress) for found in scenes]
+    classes = list(scenes[0].classes)
     labelled = [NO_LABELS] * len(scenes)
     if options.labels:
         labelled = options.labels.on([s.scene for s in scenes], dict(enumerate(classes)), progress)
@@ -41,7 +48,7 @@ def train(
     bounds = bounds_of(bags)
     engine.send(
         "train",
-        chips=sample_chips(scenes, labelled, options.settings["seed"], progress),
+        chips=sample_chips(scenes, labelled, options.settings["seed"], progress, views=views),
         bounds=bounds,
         classes=classes,
         settings=options.settings,
@@ -63,3 +70,4 @@ def train(
     if options.report_path:
         names = [BagName(s.scene.name, b.number, b.description) for s in scenes for b in s.bags]
         training_report(outcome, classes, bounds, names).save(options.report_path)
+    return scenes

@@ -9,7 +9,7 @@ from ..core.text import tr
 from ..geo.scene import Scene
 from ..geo.sea import Sea
 from ..geo.writing import RasterWriter
-from .mapping import classified_blocks, open_scene, rounded
+from .mapping import Mapper, MappingOptions, rounded
 from .progress import Progress
 
 
@@ -18,11 +18,9 @@ def write_uncertainty(
 ) -> None:
     """0 where one class is certain, and 1 where the two likeliest tie."""
     progress.step(tr("Mapping the uncertainty"), 0.95)
-    model = open_scene(engine, scene, progress)
+    mapper = Mapper(engine, scene, sea, MappingOptions(path), progress)
     with RasterWriter(path, scene.grid, [tr("Uncertainty")], floats=True) as writer:
-        for window, _, chances in classified_blocks(
-            engine, scene, sea, model, progress, probability=True
-        ):
+        for window, _, chances in mapper.blocks(stride=1):
             second, first = np.partition(chances, -2, axis=0)[-2:]
             writer.write(window, rounded(1 - (first - second)))
         progress.step(tr("Adding overviews"), 1)

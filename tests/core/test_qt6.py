@@ -19,7 +19,7 @@ def stubs():
     if not (folder / "PyQt6").exists():
         pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--only-binary=:all:"]
         subprocess.run([*pip, "--target", folder, "PyQt6"], check=True)
-    modules = ("QtCore", "QtGui", "QtWidgets", "QtNetwork")
+    modules = ("QtCore", "QtGui", "QtWidgets", "QtNetwork", "QtXml")
     found, classes = {}, {}
     for name in modules:
         found[name] = members(ast.parse((folder / "PyQt6" / f"{name}.pyi").read_bytes()), classes)

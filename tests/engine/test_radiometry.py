@@ -3,20 +3,22 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from floewise.plugin.core.chips import SceneInfo
 from floewise.plugin.core.text import Silent, UserError
+from floewise.plugin.core.units import AMPLITUDE, POWER
 from floewise.plugin.engine.blocks import sample_blocks
 from floewise.plugin.engine.radiometry import learn_radiometry
 from floewise.tests.arrays import simulated
-from floewise.tests.recording import Recording
 
 UNITS = {
     "decibels": lambda db: db,
     "power": lambda db: 10 ** (db / 10),
     "amplitude": lambda db: 10 ** (db / 20),
 }
-NAMED, UNNAMED = SceneInfo("s", ["HH", "HV"], 200.0), SceneInfo("s", ["", ""], 200.0)
+NAMED, UNNAMED = SceneInfo("s", ["HH", "HV"], None), SceneInfo("s", ["", ""], None)
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +31,8 @@ def learnt(images, info=NAMED):
     return learn_radiometry([info] * len(blocks), blocks, Silent())
 
 
-def read(radiometry, image, info, log=None):
-    reading = radiometry.reading(info, sample_blocks(image[None], info), log or Silent())
+def read(radiometry, image, info, **options):
+    reading = radiometry.reading(info, sample_blocks(image[None], info), Silent(), **options)
     return reading(image[None])[0]
 
 
@@ -65,9 +67,8 @@ def test_names_settle_the_order(images):
 @pytest.mark.parametrize(
     ("change", "info", "cause"),
     [
-        (lambda x: x[:1], SceneInfo("s", ["HH"], 200.0), r"1 band\(s\) but the model takes 2"),
+        (lambda x: x[:1], SceneInfo("s", ["HH"], None), r"1 band\(s\) but the model takes 2"),
         (lambda x: x, replace(NAMED, band_names=["VV", "VH"]), "polarisations VH, VV"),
-        (lambda x: x, replace(NAMED, pixel_size=40.0), "40 m pixels"),
         (lambda x: 500 * UNITS["amplitude"](x), NAMED, "far from"),
         (lambda x: x * np.nan, NAMED, "no valid pixels"),
     ],
@@ -77,9 +78,67 @@ def test_what_cannot_be_read_rightly_is_refused(images, change, info, cause):
         read(learnt(images)[0], change(images[0]), info)
 
 
-def test_only_an_unfamiliar_scene_is_said_to_be_one(images):
-    radiometry, log = learnt(images[:5])[0], Recording()
-    read(radiometry, images[5], NAMED, log)
-    assert not log.warnings
-    read(radiometry, images[5] + torch.tensor([0.0, -7.0])[:, None, None], NAMED, log)
-    assert "unlike what the model learnt from" in log.warnings[0]
+def test_an_unfamiliar_scene_is_refused_unless_it_is_to_be_learnt(images):
+    radiometry, darker = learnt(images[:5])[0], images[5] + torch.tensor([0.0, -5.0])[:, None, None]
+    assert torch.equal(read(radiometry, images[5], NAMED), images[5])
+    with pytest.raises(UserError, match=r"unlike what the model learnt from.* Band 2 HV"):
+        read(radiometry, darker, NAMED)
+    assert torch.equal(read(radiometry, darker, NAMED, training=True), darker)
+
+
+def with_angle(image, factor=1.0):
+    return torch.cat([image, factor * torch.linspace(19, 46, 256).expand(1, 256, 256)])
+
+
+@pytest.fixture(scope="module")
+def angled(images):
+    return learnt(map(with_angle, images[:3]), SceneInfo("s", ["HH", "HV", "incidence"], None))[0]
+
+
+@settings(max_examples=40)
+@given(
+    st.sampled_from(list(UNITS)),
+    st.permutations(range(3)),
+    st.sampled_from([1, np.pi / 180]),
+    st.sampled_from(
+        [["", "", ""], ["Sigma0_HH", "hv", "incidenceAngleFromEllipsoid"], ["b1", "b2", "IA"]]
+    ),
+    st.integers(3, 5),
+)
+def test_any_unit_and_order_reads_as_the_clean_scene(images, angled, unit, order, factor, names, n):
+    stored = with_angle(UNITS[unit](images[n]), factor)[order]
+    found = read(angled, stored, SceneInfo("s", [names[k] for k in order], None))
+    assert torch.allclose(found, with_angle(images[n]), atol=1e-3)
+
+
+@pytest.mark.parametrize("training", [False, True])
+@pytest.mark.parametrize("wrong", [torch.zeros(256), torch.ones(256), torch.arange(256) // 200])
+def test_an_empty_band_or_a_mask_in_the_angles_place_is_named(images, angled, wrong, training):
+    stored = torch.cat([images[3], wrong.expand(1, 256, 256)])
+    with pytest.raises(UserError, match="Band 3 of s is empty"):
+        read(angled, stored, SceneInfo("s", [""] * 3, None), training=training)
+
+
+@pytest.mark.parametrize("names", [["", "", ""], ["HH", "HV", "incidence angle"]])
+def test_bands_that_the_model_does_not_need_are_passed_over(images, names):
+    found = read(learnt(images)[0], with_angle(images[0]), SceneInfo("s", names, None))
+    assert torch.equal(found, images[0])
+
+
+def test_a_unit_that_nothing_decides_is_asked_for():
+    """Without speckle, and to a model that knows every level, either unit would do."""
+    ramp, info = torch.linspace(-30, -3, 256).expand(1, 256, 256), SceneInfo("s", ["HH"], None)
+    radiometry, flat = (
+        learnt([ramp], info)[0],
+        torch.full((1, 64, 64), -16.5) + ramp[:, :64, :64] / 200,
+    )
+    with pytest.raises(UserError, match="linear power or amplitude"):
+        read(radiometry, UNITS["amplitude"](flat), info)
+    found = read(radiometry, UNITS["amplitude"](flat), replace(info, unit=AMPLITUDE))
+    assert torch.allclose(found, flat, atol=1e-3)
+
+
+def test_a_model_that_mistook_its_unit_still_reads_decibels(images):
+    mistaken, (reading,) = learnt([UNITS["amplitude"](images[0])], replace(NAMED, unit=POWER))
+    expected = reading(UNITS["amplitude"](images[:1]))[0]
+    assert torch.allclose(read(mistaken, images[0], NAMED), expected, atol=1e-3)

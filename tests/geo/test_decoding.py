@@ -224,3 +224,52 @@ def test_several_fields_leave_the_remainder_open():
     assert decode({"a": 0.5, "b": 0, "c": 0.2}, Target.FIELDS, fields)[0] == [0.5, 0.8]
     with pytest.raises(Undecodable, match="more than the whole"):
         decode({"a": 0.9, "b": 0.9, "c": 0}, Target.FIELDS, fields)
+
+
+def totals(values, fields=(), unit=Unit.AUTOMATIC, name="CT", **more):
+    rows = [{name: value, **more} for value in values]
+    return [decode(row, fields=fields, unit=unit, others=rows)[1] for row in rows]
+
+
+@pytest.mark.parametrize("fields", [(), ["CT"]])
+@pytest.mark.parametrize(
+    "values", [[0, 4, 10], ["0", "4", "10"], [0, 40, 100], [0.0, 0.4, 1.0], [98, 40, 92]]
+)
+def test_ct_in_any_unit(values, fields):
+    assert totals(values, fields) == totals(values, fields, POLY_TYPE="I") == exactly(0, 0.4, 1)
+
+
+def test_ct_as_analysts_write_an_egg():
+    assert totals(["4-6", "9+", "3"]) == [[0.4, 0.6], [0.9, 1], [0.3, 0.3]]
+
+
+@pytest.mark.parametrize("values", [[0, 10], [0, 1], [0, 25, 55, 75]])
+def test_ct_that_could_be_codes_or_shares_is_asked_about(values):
+    with pytest.raises(UserError, match=r"SIGRID-3 codes.* or plain shares"):
+        totals(values)
+
+
+def test_the_unit_answers_for_ct():
+    assert totals([0, 10], unit=Unit.TENTHS) == exactly(0, 1)
+    assert totals([0, 10], unit=Unit.CODES) == totals(["00", "10"]) == exactly(0, 0.1)
+    assert totals([98, 92], ["conc"], Unit.CODES, "conc") == exactly(0, 1)
+
+
+@pytest.mark.parametrize("values", [[0, 4, 10, 99], [0, 0.4, 1, 99]])
+def test_one_99_does_not_make_a_field_percent(values):
+    with pytest.raises(UserError, match="Unit of the shares"):
+        totals(values, ["conc"], name="conc")
+
+
+def test_a_share_of_water_is_not_a_share_of_ice():
+    assert totals([0.3], ["open_water"], name="open_water") == exactly(0.7)
+
+
+def test_old_and_new_fields_in_one_chart():
+    old = stages(CT="90", CA="30", SA="95", CB="60", SB="91")
+    assert stages(POLY_TYPE="I", CT="90", CA="30", CB="60", ICESOD="9591") == old
+    assert decode({"POLY_TYPE": "I", "ICEACT": "03"})[1] == [0, 0.1]
+
+
+def test_an_egg_with_stage_10_keeps_its_total():
+    assert stages(E_CT="7", E_SA="10") == stages(E_CT="7", E_SA="X")

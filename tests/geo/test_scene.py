@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from osgeo import gdal
+from qgis.core import QgsCoordinateReferenceSystem, QgsRasterLayer, QgsRasterRange
 
 from floewise.plugin.core.text import UserError
 from floewise.plugin.geo.grid import Window
+from floewise.plugin.geo.resampling import SceneView
 from floewise.plugin.geo.scene import Scene
 from floewise.tests.gis import needs_real_data, speckle, write_raster
 from floewise.tests.paths import REAL_DATA
@@ -87,3 +91,120 @@ def test_a_raster_with_only_control_points_is_geocoded():
     assert not scene.grid.crs.isGeographic()
     assert np.nanmin(pixels) > 0
     assert np.nanmean(pixels) == pytest.approx(stored[stored > 0].mean(), rel=0.01)
+
+
+def dual(seed=0, side=96):
+    """HH, HV and the incidence angle."""
+    random = np.random.default_rng(seed)
+    levels = np.float32([-14, -25])[:, None, None] + np.linspace(-4, 4, side)[:, None]
+    decibels = levels + 10 * np.log10(random.gamma(6, 1 / 6, (2, side, side)))
+    return np.float32([*decibels, np.tile(np.linspace(19, 46, side), (side, 1))])
+
+
+@given(
+    st.sampled_from([-9999, -32768, -999, -99, 9999, 65535, 0, -3.4e38, 9.97e36]),
+    st.sampled_from([None, 10, 20]),
+    st.sampled_from([np.s_[:, :20], np.s_[-1:], np.s_[40:60, 30:70], np.s_[:, 12:]]),
+    st.permutations(range(3)),
+    st.booleans(),
+)
+def test_untagged_fill_reads_as_if_tagged(tmp_path_factory, fill, unit, where, order, in_angle):
+    pixels, gap = dual(), np.zeros((96, 96), bool)
+    pixels[:2] = 10 ** (pixels[:2] / unit) if unit else pixels[:2]
+    gap[where] = True
+    pixels[: 2 + in_angle, gap] = fill
+    read = whole(write_raster(tmp_path_factory.getbasetemp() / "fill.tif", pixels[order]))
+    assert np.array_equal(read, np.where(gap, np.nan, pixels[order]), equal_nan=True)
+
+
+@pytest.mark.parametrize(
+    "pixels",
+    [
+        np.maximum(dual()[:2], -24),
+        np.round(dual()[:2] + 12),
+        np.float32(np.random.default_rng(0).normal(-2000, 900, (1, 96, 96))),
+    ],
+    ids=["clipped", "rounded", "depths"],
+)
+def test_values_that_only_look_like_fill_are_kept(tmp_path, pixels):
+    assert np.array_equal(whole(write_raster(tmp_path / "s.tif", pixels)), pixels)
+
+
+@pytest.mark.parametrize("names", [(), ("HH", "HV", "incidence")])
+@pytest.mark.parametrize("gap", [np.nan, 0, -9999])
+def test_hv_under_the_noise_floor_is_dark_not_missing(tmp_path, names, gap):
+    pixels = dual()
+    floored = pixels[1] < -27
+    pixels[1, floored] = gap
+    read = whole(write_raster(tmp_path / "s.tif", pixels, names=names))
+    assert floored.mean() > 0.25
+    assert np.isfinite(read).all()
+    assert np.allclose(read[1, floored], -27, atol=0.05)
+
+
+def test_a_solid_piece_without_hv_is_not_taken_for_dark_water(tmp_path):
+    pixels = dual()
+    pixels[1, :, 50:] = np.nan
+    read = whole(write_raster(tmp_path / "s.tif", pixels, names=("HH", "HV")))
+    assert np.array_equal(np.isnan(read[0]), np.isnan(pixels[1]))
+
+
+@pytest.mark.parametrize("quality", [50, 75, 95])
+def test_a_jpegs_noisy_border_is_no_data(tmp_path, quality):
+    rows, columns = np.indices((300, 300))
+    swath = (columns > 40 + rows / 3) & (columns < 190 + rows / 3)
+    picture = np.uint8(np.random.default_rng(0).normal(140, 30, swath.shape).clip(60, 255) * swath)
+    source = write_raster(tmp_path / "s.tif", picture)
+    gdal.Translate(str(tmp_path / "s.jpg"), source, creationOptions=[f"QUALITY={quality}"])
+    missing = np.isnan(whole(tmp_path / "s.jpg")[0])
+    assert missing[~swath].mean() > 0.995
+    assert missing[swath].mean() < 0.005
+
+
+def test_what_is_set_on_the_layer_holds(tmp_path):
+    pixels = dual()[:1]
+    pixels[:, :9], pixels[:, 20] = -20, -21
+    layer = QgsRasterLayer(write_raster(tmp_path / "s.tif", pixels, no_data=-21))
+    layer.dataProvider().setUserNoDataValue(1, [QgsRasterRange(-20, -20)])
+    layer.dataProvider().setUseSourceNoDataValue(1, False)
+    layer.setCrs(QgsCoordinateReferenceSystem("EPSG:3995"))
+    scene = Scene.of_layer(layer)
+    assert np.array_equal(np.isnan(scene.read(scene.grid.whole)), pixels == -20)
+    assert scene.grid.crs.authid() == "EPSG:3995"
+
+
+def test_narrow_swaths_have_their_own_ids_and_keep_their_stored_one(tmp_path):
+    scenes = []
+    for seed in (1, 2):
+        pixels = np.full((3, 1200, 1200), np.nan, np.float32)
+        pixels[:2, :, 40:150] = speckle(2, 1200, 110) + seed
+        pixels[2] = np.linspace(19, 46, 1200)
+        scenes.append(Scene(write_raster(tmp_path / f"{seed}.tif", pixels)))
+        assert np.array_equal(np.isnan(whole(scenes[-1].source)[0]), np.isnan(pixels[0]))
+    assert scenes[0].id != scenes[1].id
+    assert scenes[0].ids[0] == scenes[1].ids[0]
+
+
+@pytest.mark.parametrize(
+    ("crs", "transform", "sides"),
+    [
+        ("EPSG:3413", (0, 100, 0, -1e6, 0, -100), [100, 100]),
+        ("EPSG:3857", (0, 200, 0, 8_399_738, 0, -200), [100.3, 100.1]),
+        ("EPSG:4326", (10, 0.002, 0, 60, 0, -0.002), [111.6, 222.8]),
+        ("EPSG:2263", (1e6, 100, 0, 2e5, 0, -100), [30.48, 30.48]),
+    ],
+)
+def test_pixels_are_measured_on_the_ground(tmp_path, crs, transform, sides):
+    scene = Scene(write_raster(tmp_path / "s.tif", speckle(1, 9, 9), transform, crs))
+    assert scene.info.pixel_sides == pytest.approx(sides, rel=1e-3)
+
+
+@settings(max_examples=25)
+@given(st.floats(0.3, 3), st.floats(0.3, 3), st.integers(3, 20))
+def test_a_view_is_the_same_through_any_window(tmp_path_factory, across, down, cut):
+    path = write_raster(tmp_path_factory.getbasetemp() / "view.tif", dual())
+    view = SceneView(Scene(path), (across, down))
+    part, everything = Window(cut, cut // 2, 9, 9), view.read(view.grid.whole)
+    assert np.allclose(view.read(part), everything[(..., *part.within(view.grid.whole))], atol=0.02)
+    means = [np.nanmean(10 ** (bands[0] / 10)) for bands in (everything, dual())]
+    assert means[0] == pytest.approx(means[1], rel=0.03)

@@ -66,7 +66,7 @@ def halves(tmp_path):
     """Water on the left, ice on the right, and no data below."""
     classes = np.zeros((200, 200), np.uint8)
     classes[:, 100:], classes[150:] = 1, 255
-    return write_raster(tmp_path / "m.tif", classes)
+    return write_raster(tmp_path / "m.tif", classes, classes=["water", "ice"])
 
 
 def test_the_ice_edge_stops_at_no_data_and_concentration_has_the_chosen_scale(halves, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsDistanceArea, QgsProcessingException, QgsProject
 
+from floewise.plugin.core.meanings import Matcher
 from floewise.plugin.core.text import Silent
 from floewise.plugin.geo.assessment import assess
 from floewise.plugin.geo.class_raster import ClassRaster
@@ -50,7 +51,9 @@ def test_areas_are_true_on_the_ellipsoid(tmp_path, crs, transform):
     expected = measure.measureArea(
         raster.grid.outline(raster.grid.whole._replace(height=30)).densifyByCount(99)
     )
-    assert assess(raster, raster, Silent()).areas[0] == pytest.approx(expected / 1e6, rel=1e-3)
+    assert assess(raster, raster, Matcher(), Silent()).areas[0] == pytest.approx(
+        expected / 1e6, rel=1e-3
+    )
 
 
 def test_a_truth_of_stages_on_another_grid_gives_the_same_score(example, trained, tmp_path):
@@ -67,10 +70,9 @@ def test_a_truth_of_stages_on_another_grid_gives_the_same_score(example, trained
     for truth in (example.truth, made["TRUTH"], tmp_path / "fine.tif"):
         score = run("accuracy", RASTER=trained.output, TRUTH=truth)["ACCURACY"]
         assert score == pytest.approx(accuracy(trained.output, example.truth), abs=1e-4)
-    with pytest.raises(QgsProcessingException, match="same classes"):
-        run("accuracy", RASTER=made["TRUTH"], TRUTH=example.truth)
+    assert run("accuracy", RASTER=made["TRUTH"], TRUTH=example.truth)["ACCURACY"] == 1
     unnamed = rewritten(made["TRUTH"], tmp_path / "unnamed.tif", lambda stages: stages)
-    with pytest.raises(QgsProcessingException, match="no classes of the map"):
+    with pytest.raises(QgsProcessingException, match="cannot be matched with 0 water, 1 ice"):
         run("accuracy", RASTER=trained.output, TRUTH=unnamed)
 
 

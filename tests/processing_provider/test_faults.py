@@ -81,7 +81,7 @@ def test_a_killed_engine(job, install, stage):
         run("mapfromchart", log, **job)
 
 
-@pytest.mark.parametrize("awaited", ["tmp/floewise-*/*.npy", "../out/.m.tif.partial/m.tif"])
+@pytest.mark.parametrize("awaited", ["tmp/floewise-*/*.npy", "../out/.m_tif.partial/m.tif"])
 def test_a_killed_qgis(job, install, awaited):
     command = install.command("mapfromchart", **job)
     with subprocess.Popen(command, env=install.environment(), stdout=subprocess.DEVNULL) as qgis:

@@ -133,7 +133,7 @@ def test_a_few_labels_on_a_chart_trained_model_keep_its_quality(
 
 
 def test_labels_of_another_scene_are_not_used(example, some_pixels, tmp_path):
-    labels = labels_from(example, some_pixels, scene_id="yesterday")
+    labels = labels_from(example, some_pixels, scene_id="0123456789abcdef")
     with pytest.raises(QgsProcessingException, match="fewer than two classes"):
         run("mapfromlabels", RASTER=example.scene, LABELS=labels, OUTPUT=tmp_path / "m.tif")
 

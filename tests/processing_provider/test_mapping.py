@@ -8,7 +8,7 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 
-from floewise.plugin.geo import scene as scene_module
+from floewise.plugin.geo import blocks
 from floewise.tests.gis import Log, accuracy, memory_layer, read, rewritten, rows_of, run
 
 
@@ -66,7 +66,7 @@ def test_classify_with_bags_equals_the_main_job(example, trained, tmp_path):
 
 
 def test_small_blocks_give_the_same_map(example, trained, unguided, tmp_path, monkeypatch):
-    monkeypatch.setattr(scene_module, "_BLOCK_BYTES", 1)
+    monkeypatch.setattr(blocks, "_BLOCK_BYTES", 1)
     run(
         "classify",
         RASTER=example.scene,

@@ -85,7 +85,8 @@ def test_classes_with_only_control_points(example, tmp_path):
     for first, second in ((classes, example.truth), (example.truth, classes)):
         assert run("accuracy", RASTER=first, TRUTH=second)["ACCURACY"] == 1
     drafts = [
-        run("draftchart", RASTER=r, OUTPUT="memory:")["OUTPUT"] for r in (classes, example.truth)
+        run("draftchart", RASTER=r, CLASSES="0,water,1,ice", OUTPUT="memory:")["OUTPUT"]
+        for r in (classes, example.truth)
     ]
     assert drafts[0].crs() == drafts[1].crs()
     assert drafts[0].extent().toString(0) == drafts[1].extent().toString(0)

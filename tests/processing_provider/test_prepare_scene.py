@@ -92,7 +92,7 @@ def test_control_points_land_within_a_pixel_among_the_right_values(ew):
         ["HH", "HV", "incidence angle"],
         "EPSG:3413",
     )
-    assert (str(scene.date), scene.info.pixel_size) == ("2022-11-30", 160)
+    assert (str(scene.date), grid.pixel_size()) == ("2022-11-30", 160)
     assert np.nanmin(pixels[0]) > -40
     to_grid = QgsCoordinateTransform(
         QgsCoordinateReferenceSystem("EPSG:4326"), grid.crs, QgsProject.instance()
@@ -152,10 +152,91 @@ def test_one_file_per_polarisation_is_stacked(tmp_path, name, stored):
         run("preparescene", INPUT=path, PIXEL_SIZE=200, OUTPUT=tmp_path / "s.tif")["OUTPUT"]
     )
     expected = 10 * np.log10((10 ** (decibels / 10)).reshape(2, 20, 2, 30, 2).mean((2, 4)))
-    assert (scene.info.band_names, scene.info.pixel_size) == (["HH", "HV"], 200)
+    assert (scene.info.band_names, scene.grid.pixel_size()) == (["HH", "HV"], 200)
     assert np.allclose(scene.read(scene.grid.whole), expected, atol=1e-3)
 
 
-def test_any_other_file_is_explained(example, tmp_path):
-    with pytest.raises(QgsProcessingException, match="no product that Floewise knows"):
-        run("preparescene", INPUT=example.scene, OUTPUT=tmp_path / "s.tif")
+def prepared(source, folder, **given):
+    scene = Scene(run("preparescene", INPUT=source, OUTPUT=folder / "out.tif", **given)["OUTPUT"])
+    return scene, scene.read(scene.grid.whole)
+
+
+@pytest.mark.parametrize(
+    ("levels", "unit"),
+    [
+        ({"HH": -13, "VV": -12}, 10),
+        ({"HH": -8.5}, 10),
+        ({"HV": -25}, 20),
+        ({"HH": -17}, 20),
+        ({"CH": -14, "CV": -16}, 10),
+    ],
+)
+def test_exports_keep_their_true_levels(tmp_path, levels, unit):
+    random = np.random.default_rng(0)
+    for name, level in levels.items():
+        power = random.gamma(5, 1 / 5, (256, 256)) * random.lognormal(0, 0.2, (256, 256))
+        stored = (10 ** (level / 10) * power / power.mean()) ** (10 / unit)
+        path = write_raster(tmp_path / f"x_{name}.tif", np.float32(stored))
+    _, pixels = prepared(path, tmp_path, PIXEL_SIZE=800)
+    assert np.median(pixels, (1, 2)) == pytest.approx(list(levels.values()), abs=0.1)
+
+
+def test_a_unit_that_cannot_be_told_is_asked_for(tmp_path):
+    path = write_raster(tmp_path / "x_HH.tif", 10 ** ((speckle(64, 64) + 10) / 10))
+    with pytest.raises(QgsProcessingException, match="linear power or amplitude"):
+        prepared(path, tmp_path)
+    medians = [np.median(prepared(path, tmp_path, UNIT=unit)[1]) for unit in (2, 3)]
+    assert medians == pytest.approx([-8, -16], abs=0.2)
+
+
+@pytest.mark.parametrize("crs", [None, "EPSG:4326", "EPSG:3857"])
+def test_any_raster_is_resampled(example, tmp_path, crs):
+    gdal.Warp(str(tmp_path / "s.tif"), example.scene, dstSRS=crs, dstNodata=np.nan)
+    scene, pixels = prepared(tmp_path / "s.tif", tmp_path, PIXEL_SIZE=500)
+    assert (scene.grid.crs.authid(), scene.info.pixel_sides) == ("EPSG:3413", [500, 500])
+    assert np.isfinite(pixels[0]).sum() == pytest.approx((512 * 200 / 500) ** 2, rel=0.03)
+    powers = [np.nanmean(10 ** (bands / 10), (1, 2)) for bands in (pixels, read(example.scene))]
+    assert powers[0] == pytest.approx(powers[1], rel=0.03)
+
+
+def test_a_picture_is_resampled_but_not_made_decibels(tmp_path):
+    picture = np.random.default_rng(0).integers(1, 255, (3, 40, 40), np.uint8)
+    _, pixels = prepared(write_raster(tmp_path / "rgb.tif", picture), tmp_path, PIXEL_SIZE=200)
+    assert np.allclose(pixels, picture.reshape(3, 20, 2, 20, 2).mean((2, 4)))
+
+
+def test_a_product_of_compact_polarisation(tmp_path):
+    if gdal.GetDriverByName("RCM") is None:
+        pytest.skip("this GDAL has no RCM driver")
+    values = np.full((40, 40), 300, np.uint16)
+    folder = products.radarsat(tmp_path / "p", "RCM", values, [1e6] * 40, ("CV", "CH"))
+    assert prepared(folder, tmp_path, PIXEL_SIZE=100)[0].info.band_names[:2] == ["CH", "CV"]
+    with pytest.raises(QgsProcessingException, match="one of the inputs"):
+        run("preparescene", INPUT=folder, OUTPUT=folder / "metadata" / "CH.tif")
+
+
+@pytest.mark.parametrize("stem", ["s1a-ew-grd-hh-20150101t000000-001", "ew-hh"])
+@pytest.mark.parametrize(
+    ("version", "scale"), [("002.72", 1), ("002.36", 56065.87 * 4), ("002.33", 56065.87 * 2)]
+)
+def test_any_layout_and_processor_is_denoised(tmp_path, stem, version, scale):
+    folder = products.small_sentinel1(tmp_path / "p", stem, version, noise=6400 / scale)
+    scene, pixels = prepared(folder, tmp_path, PIXEL_SIZE=80)
+    assert scene.info.band_names[0] == "HH"
+    assert np.nanmedian(pixels[0]) == pytest.approx(
+        10 * np.log10((100**2 - 6400) / 500**2), abs=0.01
+    )
+
+
+@needs_real_data
+def test_a_real_early_product_with_empty_noise_tables_is_calibrated(tmp_path):
+    shutil.unpack_archive(REAL_DATA / "sentinel1" / "iw_2015_metadata_only.zip", tmp_path)
+    (safe,) = tmp_path.glob("*.SAFE")
+    (safe / "measurement").mkdir(exist_ok=True)
+    for annotation in safe.glob("annotation/*.xml"):
+        write_raster(
+            safe / "measurement" / f"{annotation.stem}.tiff", np.full((2, 2000), 100, np.uint16)
+        )
+    gain = numbers(nodes(safe, "annotation/*/cal*-vv-*", "calibrationVector")[0], "sigmaNought")[25]
+    power = open_product(str(safe)).channels[0].power(0, 1)[0, 1000]
+    assert power == pytest.approx(100**2 / gain**2, rel=1e-3)

@@ -12,6 +12,7 @@ from torch import Tensor
 
 from ...core.chips import Patch, SceneInfo
 from ...core.classes import RANKINGS, Heuristic, Method
+from ...core.meanings import same_as
 from ...core.text import Reporter, UserError, tr
 from ..blocks import sample_blocks
 from ..classifier import halo_of, prepared
@@ -41,7 +42,7 @@ class Learner:
             self._radiometry, (self._reading,) = learn_radiometry([scene], [blocks], reporter)
         else:
             self._radiometry, network = prior.radiometry, prior.to_build_on()
-            self._reading = self._radiometry.reading(scene, blocks, reporter)
+            self._reading = self._radiometry.reading(scene, blocks, reporter, training=True)
         sample = self._radiometry.standardise(self._reading(blocks))
         self._features = Features.fitted(sample, spatial=spatial, network=network)
         self._prior, self.halo = prior, halo_of(self._features.halo)
@@ -152,9 +153,9 @@ class Learner:
                 tr("The labels hold fewer than two classes. Label another class first.")
             )
         learnt, summary = self._machines.known.tolist(), {"labelled_pixels": self._labels}
-        return Model(
-            Method.LABELS, self._machine, classes, values, learnt, self._radiometry, summary
-        )
+        seen = {k: list(v) for k, v in self._prior.labels.items()} if self._prior else {}
+        facts = classes, values, learnt, self._radiometry, summary, seen
+        return Model(Method.LABELS, self._machine, *facts)
 
     def _ready(self, pixels: np.ndarray) -> Tensor:
         stored = torch.from_numpy(pixels)
@@ -173,10 +174,9 @@ class Learner:
 
     def _shared(self, classes: list[str]) -> list[tuple[int, int]]:
         """Each output of the chart-trained model that is in `classes`, and its position there."""
-        positions = {name.casefold(): position for position, name in enumerate(classes)}
         own = zip(self._prior.classes, self._prior.learnt) if self._prior else ()
-        names = {k: name.casefold() for k, (name, learnt) in enumerate(own) if learnt}
-        return [(k, positions[name]) for k, name in names.items() if name in positions]
+        alike = {k: same_as(name, classes) for k, (name, learnt) in enumerate(own) if learnt}
+        return [(k, positions[0]) for k, positions in alike.items() if positions]
 
     def _borrowed(self, classes: list[str]) -> tuple[np.ndarray, np.ndarray]:
         """Rows of the pool, and their classes as the chart-trained model sees them."""

@@ -72,7 +72,8 @@ class Assistant:
             self.close()
             self.engine, self._setup = Engine(self._python), setup
             options: dict[str, Any] = {"model": setup.model, "spatial": setup.spatial}
-            labeller = Labeller(self.engine, self._scene, self._reporter, **options)
-            labeller.fill_pool(Sea(self._scene.grid, setup.mask), seed=0)
+            sea = Sea(self._scene.grid, setup.mask)
+            labeller = Labeller(self.engine, self._scene, sea, self._reporter, **options)
+            labeller.fill_pool(seed=0)
             self._labeller = labeller
         return self._labeller

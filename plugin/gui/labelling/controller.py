@@ -13,11 +13,10 @@ from qgis.PyQt.QtGui import QKeyEvent
 
 from ...bridge.settings import NoEngine, find_interpreter, profile_folder
 from ...core.text import UserError, tr
-from ...geo.class_raster import ClassRaster
 from ...geo.label_layer import LabelLayer, labels_path
 from ...geo.labels import Labels
-from ...geo.placing import placed_polygons
 from ...geo.scene import Scene
+from ...geo.sources import placed_polygons
 from ...workflows.labelling import Query, by_id, thinned
 from ..background import explained
 from ..shell import PROJECT_ENTRY
@@ -156,8 +155,8 @@ class Controller(QObject):
             return
         if checked is None:
             raise UserError(tr("Choose the map to check first."))
-        classes, count = ClassRaster(checked.source()), self.dock.per_class.value()
-        session = Validation(Scene.of_layer(raster), classes, count, find_interpreter())
+        count = self.dock.per_class.value()
+        session = Validation(Scene.of_layer(raster), checked, count, find_interpreter())
         self._end()
         # What the map says of a point must not sway its label.
         self._project.layerTreeRoot().findLayer(checked).setItemVisibilityChecked(False)

@@ -45,6 +45,8 @@ class Deliveries:
             "RASTER": self._dock.raster.currentLayer().id(),
             "LABELS": session.labels.layer.id(),
             "MASK": None if land is None else land.id(),
+            # The dock has already made these the model's classes, or new ones.
+            "CLASSES": [name for name in session.classes for _ in range(2)],
             "START_MODEL": session.setup.model or None,
             "SPATIAL": session.setup.spatial,
             "OUTPUT": str(output),
@@ -55,7 +57,7 @@ class Deliveries:
     def report(self, session: Session) -> None:
         if isinstance(session, Validation):
             report = str(Path(file_of_layer(session.labels.layer)).with_suffix(".html"))
-            inputs = {"RASTER": session.map.source, "LABELS": session.labels.layer.id()}
+            inputs = {"RASTER": session.layer_id, "LABELS": session.labels.layer.id()}
             self._run("accuracy", inputs | {"REPORT": report}, _show_report)
 
     def _run(

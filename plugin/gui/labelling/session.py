@@ -11,8 +11,8 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...bridge.interpreter import Interpreter
 from ...core.classes import MAX_CLASSES
+from ...core.meanings import class_key, same_as
 from ...core.text import UserError, tr
-from ...geo.dialects import code_of
 from ...geo.grid import Window
 from ...geo.label_layer import LabelLayer
 from ...geo.scene import Scene
@@ -136,8 +136,8 @@ class Session(QObject):
                 self.ask()
 
     def add_classes(self, names: list[str]) -> None:
-        known = {code_of(name) for name in self.classes}
-        fresh = [name for name in names if code_of(name) and code_of(name) not in known]
+        known = {class_key(name) for name in self.classes}
+        fresh = [name for name in names if class_key(name) and class_key(name) not in known]
         if len(known) + len(fresh) > MAX_CLASSES:
             raise UserError(tr("The limit is {most} classes.", most=MAX_CLASSES))
         self.labels.add_classes(fresh)
@@ -148,8 +148,8 @@ class Session(QObject):
         self.changed.emit()
 
     def rename(self, old: str, new: str) -> None:
-        if not code_of(new) or code_of(new) in {
-            code_of(name) for name in self.classes if name != old
+        if not class_key(new) or class_key(new) in {
+            class_key(name) for name in self.classes if name != old
         }:
             raise UserError(tr("Give the class a name that no other has."))
         self.labels.assign({pixel: new for pixel, name in self.named().items() if name == old})
@@ -164,10 +164,12 @@ class Session(QObject):
 
     def adopt(self, names: dict[int, str]) -> None:
         """Labels from another layer. Pixels that are labelled here keep their classes."""
-        self.add_classes(list(dict.fromkeys(names.values())))
-        spelling = {code_of(name): name for name in self.classes}
+        known, found = self.classes, list(dict.fromkeys(names.values()))
+        alike = {name: same_as(name, known) for name in found}
+        self.add_classes([name for name in found if len(alike[name]) != 1])
+        own = {name: known[at[0]] if len(at) == 1 else name for name, at in alike.items()}
         fresh = {pixel: name for pixel, name in names.items() if self.class_of(pixel) is None}
-        self.labels.assign({pixel: spelling[code_of(name)] for pixel, name in fresh.items()})
+        self.labels.assign({pixel: own[name] for pixel, name in fresh.items()})
         self.ask()
 
     def reload(self) -> None:
@@ -202,7 +204,7 @@ class Session(QObject):
         self.changed.emit()
 
     def _adopt_classes(self, names: list[str]) -> None:
-        self.add_classes(names)
+        self.add_classes([name for name in names if not same_as(name, self.classes)])
         self.ask()
 
     def _show_chip(self, chip: np.ndarray) -> None:

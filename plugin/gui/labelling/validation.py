@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import hashlib
 from functools import partial
 from typing import Any
 
 import numpy as np
+from qgis.core import QgsRasterLayer
 
 from ...bridge.interpreter import Interpreter
 from ...bridge.settings import profile_folder
@@ -22,14 +24,17 @@ class Validation(Session):
     """All the points are drawn and saved first, so that the sample is the same after a break."""
 
     def __init__(
-        self, scene: Scene, classes: ClassRaster, per_class: int, python: Interpreter
+        self, scene: Scene, checked: QgsRasterLayer, per_class: int, python: Interpreter
     ) -> None:
+        classes = ClassRaster.of_layer(checked)
         if not classes.grid.coincides_with(scene.grid):
             raise UserError(
                 tr("{name} is not on the scene's grid. Align it first.", name=classes.name)
             )
-        self.map = classes
-        path = labels_path(classes.source, "validation", scene.id, profile_folder())
+        self.map, self.layer_id = classes, checked.id()
+        # Every temporary map of a scene is called the same, but lies in a folder of its own.
+        identity = hashlib.sha256(f"{scene.id} {classes.source}".encode()).hexdigest()[:16]
+        path = labels_path(classes.source, "validation", identity, profile_folder())
         super().__init__(scene, LabelLayer.at(path, scene, VALIDATION_COLUMNS), python)
         self.asking = True
         self.background.submit("suggest", partial(self._draw, per_class), self._save_sample)
