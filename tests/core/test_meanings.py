@@ -11,7 +11,7 @@ from floewise.plugin.core.text import UserError
 TWO, SIX = dict(enumerate(ICE_AND_WATER)), dict(enumerate(STAGES))
 USUAL = {
     "water": "Water|open_water|OpenWater|OW|sea|ocean|ice-free|non-ice|calm water|leads|eau libre",
-    "ice": "ICE|sea ice|SeaIce|glace de mer|banquise|fast ice|land-fast ice|deformed ice|frozen water",
+    "ice": "ICE|sea ice|SeaIce|glace de mer|banquise|fast ice|land-fast ice|frozen water",
     "new ice": "new ice|nilas|grease ice|Nouvelle glace",
     "young ice": "young ice|grey-white ice|YI|jeune glace",
     "first-year ice": "FYI|first year ice|glace de première année",
