@@ -5,9 +5,11 @@ SOURCE := __init__.py plugin processing_provider
 QGIS_PYTHON := .ci/env python
 ENGINE_PYTHON := .ci/env engine-python
 LAUNCH := plugin/bridge/launch.py
+QGIS_PYTEST := QT_QPA_PLATFORM=offscreen $(QGIS_PYTHON) -m pytest -q
+ALGORITHM_TESTS := tests/processing_provider
 ENGINE_TESTS := tests/core tests/engine
 
-.PHONY: demo qgis test environment lint test-engine test-qgis bench zip
+.PHONY: demo qgis test environment lint test-engine test-algorithms test-qgis bench zip
 
 demo: ## Map the simulated example, or RASTER=... CHART=..., into build/demo
 	$(QGIS_PYTHON) $(LAUNCH) docs.demo
@@ -21,7 +23,7 @@ qgis: ## Open QGIS with the plugin and the demo project, in a profile of its own
 	.ci/env qgis --profiles-path "$$PWD/build/qgis" --project "$$PWD/build/demo/demo.qgz"
 
 test: environment ## Every check, on two cores
-	OMP_NUM_THREADS=1 $(MAKE) -j2 test-qgis lint test-engine
+	OMP_NUM_THREADS=1 $(MAKE) -j2 test-algorithms test-qgis test-engine lint
 
 environment:
 	.ci/env true
@@ -38,8 +40,11 @@ lint:
 test-engine:
 	$(ENGINE_PYTHON) -m pytest -q -p no:pytest_qgis $(ENGINE_TESTS)
 
+test-algorithms:
+	$(QGIS_PYTEST) $(ALGORITHM_TESTS)
+
 test-qgis:
-	QT_QPA_PLATFORM=offscreen $(QGIS_PYTHON) -m pytest -q tests $(ENGINE_TESTS:%=--ignore=%)
+	$(QGIS_PYTEST) tests $(ENGINE_TESTS:%=--ignore=%) --ignore=$(ALGORITHM_TESTS)
 
 bench: ## All benchmarks, or some: ONLY="networks accuracy"
 	test -d build/peers || $(ENGINE_PYTHON) -m pip install -q --no-deps --target build/peers \

@@ -25,7 +25,7 @@ from qgis.PyQt.QtGui import QColor, QImage, QPainter
 
 from .. import classFactory
 from ..plugin.core.paths import ROOT
-from ..plugin.geo.styles import style_backscatter
+from ..plugin.geo.vector.styles import style_backscatter
 
 FOLDER = ROOT / "build" / "demo"
 PANEL, GAP, CAPTION = 600, 12, 34

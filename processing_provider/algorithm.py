@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from contextlib import ExitStack
+from enum import Enum
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,17 +18,27 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
+from ..plugin.core.errors import UserError, message_for
+from ..plugin.core.i18n import tr
 from ..plugin.core.paths import ICON
-from ..plugin.core.text import Canceled, UserError, tr
+from . import keys
 
 if TYPE_CHECKING:
     from .run import Run
 
 
-class Algorithm(QgsProcessingAlgorithm):
-    """A subclass names itself, lists its parameters and does its work. Its id is its class name."""
+class Group(Enum):
+    CHARTS = "charts"
+    LABELS = "labels"
+    PRODUCTS = "products"
+    PREPARATION = "preparation"
 
-    filed_under = ("", "")  # its group's id and title, which the provider sets
+
+class Algorithm(QgsProcessingAlgorithm):
+    """A subclass names itself, lists its parameters and does its work."""
+
+    ID: str  # It is public, as `floewise:<ID>`.
+    GROUP: Group
 
     def parameters(self) -> list[QgsProcessingParameterDefinition]:
         raise NotImplementedError
@@ -39,13 +51,18 @@ class Algorithm(QgsProcessingAlgorithm):
         raise NotImplementedError
 
     def name(self) -> str:
-        return type(self).__name__.lower()
+        return self.ID
 
     def groupId(self) -> str:
-        return self.filed_under[0]
+        return self.GROUP.value
 
     def group(self) -> str:
-        return self.filed_under[1]
+        return {
+            Group.CHARTS: tr("Map from ice charts"),
+            Group.LABELS: tr("Map from labels"),
+            Group.PRODUCTS: tr("Check and deliver"),
+            Group.PREPARATION: tr("Prepare"),
+        }[self.GROUP]
 
     def createInstance(self) -> Algorithm:
         return type(self)()
@@ -73,16 +90,16 @@ class Algorithm(QgsProcessingAlgorithm):
 
     def resolved(self, parameters: dict[str, Any]) -> dict[str, Any]:
         """With downloads that QGIS would refuse replaced by the file in them that it takes."""
-        from ..plugin.geo.downloads import chart_source
+        from ..plugin.geo.charts.downloads import chart_source
 
-        chart, definition = parameters.get("CHART"), self.parameterDefinition("CHART")
+        chart, definition = parameters.get(keys.CHART), self.parameterDefinition(keys.CHART)
         if not isinstance(chart, str) or definition is None or definition.isDestination():
             return parameters
         source = chart_source(chart)
         # As a layer, because QGIS 3.22 takes no path into an archive.
         return {
             **parameters,
-            "CHART": chart if source == chart else QgsVectorLayer(source, Path(chart).name),
+            keys.CHART: chart if source == chart else QgsVectorLayer(source, Path(chart).name),
         }
 
     def processAlgorithm(
@@ -91,18 +108,15 @@ class Algorithm(QgsProcessingAlgorithm):
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback | None,
     ) -> dict[str, Any]:
-        from ..plugin.core.staging import explain
         from .run import Run
+        from .values import Values
 
         try:
-            parameters = self.resolved(parameters)
-            with Run(self, parameters, context, feedback or QgsProcessingFeedback()) as run:
+            values = Values(self, self.resolved(parameters), context)
+            with ExitStack() as ending:
+                run = Run(values, feedback or QgsProcessingFeedback(), ending)
                 self.work(run)
-            return run.results
-        except Canceled:
-            message = tr("Canceled. Nothing was written.")
-        except UserError as error:
-            message = str(error)
-        except OSError as error:
-            message = explain(error)
+            return run.outputs.results
+        except Exception as error:
+            message = message_for(error)
         raise QgsProcessingException(message)  # outside the handler, so that it shows no traceback

@@ -1,52 +1,48 @@
-"""The shared groups of parameters, as read from a run. Their outputs are claimed on the way."""
+"""Reading the groups of parameters that algorithms share. Their outputs are claimed on the way."""
 
 from __future__ import annotations
 
-from typing import cast
-
-from qgis.core import QgsFeatureSource
-
-from ..plugin.geo.chart import Chart, ChartOptions, read_chart
-from ..plugin.geo.decoding import Target
-from ..plugin.geo.scene import Scene
-from ..plugin.geo.share_fields import Unit
-from ..plugin.geo.styles import style_classes, style_share
+from ..plugin.core.enums import DeviceChoice, Effort, FeatureSet, Method, ShareUnit, Target
+from ..plugin.core.protocol import Settings
+from ..plugin.geo.charts.chart import ChartOptions
+from ..plugin.geo.vector.styles import style_classes, style_share
 from ..plugin.workflows.mapping import MappingOptions
 from ..plugin.workflows.training import TrainingOptions
+from . import keys
 from .run import Run
 
 
-def chart_on(run: Run, scene: Scene) -> Chart:
-    options = ChartOptions(
-        Target(run.value("Enum", "TARGET")), run.fields("FIELDS"), Unit(run.value("Enum", "UNIT"))
+def chart_options(run: Run) -> ChartOptions:
+    return ChartOptions(
+        target=run.values.choice(keys.TARGET, Target),
+        share_fields=run.values.fields(keys.FIELDS),
+        unit=run.values.choice(keys.UNIT, ShareUnit),
     )
-    source = cast(QgsFeatureSource, run.source("CHART"))
-    return read_chart(source, run.file_of("CHART"), scene, options, run.transforms, run.progress)
 
 
 def training_options(run: Run) -> TrainingOptions:
     return TrainingOptions(
-        settings={
-            "method": run.value("Enum", "METHOD"),
-            "effort": run.value("Enum", "EFFORT"),
-            "features": run.value("Enum", "FEATURES"),
-            "seed": run.value("Int", "SEED"),
-        },
-        device=run.value("Enum", "DEVICE"),
-        labels=run.labels(),
-        matcher=run.matcher(),
-        start_model=run.value("File", "START_MODEL"),
-        model_path=run.file("MODEL"),
-        report_path=run.file("REPORT"),
+        settings=Settings(
+            method=run.values.choice(keys.METHOD, Method),
+            effort=run.values.choice(keys.EFFORT, Effort),
+            features=run.values.choice(keys.FEATURES, FeatureSet),
+            seed=run.values.integer(keys.SEED),
+        ),
+        device=run.values.choice(keys.DEVICE, DeviceChoice),
+        labels=run.inputs.optional_labels(),
+        matcher=run.inputs.matcher(),
+        start_model=run.values.path(keys.START_MODEL),
+        model_path=run.outputs.file(keys.MODEL),
+        report_path=run.outputs.file(keys.REPORT),
     )
 
 
 def mapping_options(run: Run, *, trusted: bool = True, guided: bool = True) -> MappingOptions:
     return MappingOptions(
-        classes_path=cast(str, run.raster("OUTPUT", style_classes)),
-        probability_path=run.raster("PROBABILITY", style_share),
-        device=run.value("Enum", "DEVICE"),
-        reduced=run.value("Boolean", "REDUCED_PRECISION"),
+        classes_path=run.outputs.raster(keys.OUTPUT, style_classes),
+        probability_path=run.outputs.optional_raster(keys.PROBABILITY, style_share),
+        device=run.values.choice(keys.DEVICE, DeviceChoice),
+        reduced_precision=run.values.boolean(keys.REDUCED_PRECISION),
         trusted=trusted,
         guided=guided,
     )

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
+
 from qgis.core import (
     QgsProcessing,
     QgsProcessingParameterBoolean,
@@ -18,8 +20,11 @@ from qgis.core import (
 )
 from qgis.core import QgsProcessingParameterDefinition as Parameter
 
-from ..plugin.core.names import feature_set_names, method_names
-from ..plugin.core.text import tr
+from ..plugin.core import names
+from ..plugin.core.enums import Effort, FeatureSet
+from ..plugin.core.i18n import tr
+from . import keys
+from .values import Choice
 
 POINTS = QgsProcessing.SourceType.TypeVectorPoint
 LINES = QgsProcessing.SourceType.TypeVectorLine
@@ -38,15 +43,23 @@ def explained(parameter: Parameter, text: str) -> Parameter:
     return parameter
 
 
-def choice(name: str, title: str, options: list[str], default: int = 0) -> Parameter:
-    return QgsProcessingParameterEnum(name, title, options, defaultValue=default)
+def choice(name: str, title: str, labels: Mapping[Choice, str], default: int = 0) -> Parameter:
+    return QgsProcessingParameterEnum(name, title, _in_order(labels), defaultValue=int(default))
 
 
 def choices(
-    name: str, title: str, options: list[str], default: list[int] | None = None
+    name: str, title: str, labels: Mapping[Choice, str], default: Iterable[Choice]
 ) -> Parameter:
-    every = default or list(range(len(options)))
-    return QgsProcessingParameterEnum(name, title, options, allowMultiple=True, defaultValue=every)
+    chosen = list(map(int, default))
+    return QgsProcessingParameterEnum(
+        name, title, _in_order(labels), allowMultiple=True, defaultValue=chosen
+    )
+
+
+def _in_order(labels: Mapping[Choice, str]) -> list[str]:
+    """QGIS knows a choice by its position, which must be the member's value."""
+    by_value = {int(member): label for member, label in labels.items()}
+    return [by_value[position] for position in range(len(labels))]
 
 
 def whole_number(name: str, title: str, default: int, least: int, most: int) -> Parameter:
@@ -65,39 +78,35 @@ def switch(name: str, title: str, *, default: bool) -> Parameter:
 
 
 def raster() -> Parameter:
-    return QgsProcessingParameterRasterLayer("RASTER", tr("Scene"))
+    return QgsProcessingParameterRasterLayer(keys.RASTER, tr("Scene"))
 
 
 def chart() -> Parameter:
-    return QgsProcessingParameterFeatureSource("CHART", tr("Ice chart"), [POLYGONS])
+    return QgsProcessingParameterFeatureSource(keys.CHART, tr("Ice chart"), [POLYGONS])
 
 
 def chart_options() -> list[Parameter]:
-    targets = [tr("Ice and water"), tr("Ice stages"), tr("The classes of the share fields")]
     fields = QgsProcessingParameterField(
-        "FIELDS", tr("Share fields"), None, "CHART", allowMultiple=True, optional=True
+        keys.FIELDS, tr("Share fields"), None, keys.CHART, allowMultiple=True, optional=True
     )
     return [
-        choice("TARGET", tr("What to map"), targets),
+        choice(keys.TARGET, tr("What to map"), names.target_names()),
         explained(fields, tr("For a chart without ice codes: one field for each class's share.")),
         share_unit(),
     ]
 
 
 def share_unit() -> Parameter:
-    plain = [tr("Fraction (0 to 1)"), tr("Tenths (0 to 10)"), tr("Percent")]
-    units = [tr("Automatic"), *plain, tr("SIGRID-3 codes")]
-    return advanced(choice("UNIT", tr("Unit of the shares"), units))
+    return advanced(choice(keys.UNIT, tr("Unit of the shares"), names.share_unit_names()))
 
 
-def unit(name: str = "UNIT") -> Parameter:
-    units = [tr("Automatic"), tr("dB, or not backscatter"), tr("Linear power"), tr("Amplitude")]
-    return advanced(choice(name, tr("Unit of the backscatter"), units))
+def unit(name: str = keys.UNIT) -> Parameter:
+    return advanced(choice(name, tr("Unit of the backscatter"), names.backscatter_unit_names()))
 
 
 def classes() -> Parameter:
     table = QgsProcessingParameterMatrix(
-        "CLASSES", tr("Matching classes"), 1, headers=[tr("Class"), tr("Means")], optional=True
+        keys.CLASSES, tr("Matching classes"), 1, headers=[tr("Class"), tr("Means")], optional=True
     )
     text = tr(
         "For classes that Floewise asks about: a name or number, and the class that it means."
@@ -107,13 +116,18 @@ def classes() -> Parameter:
 
 def mask() -> Parameter:
     title = tr("Land or other areas to leave out")
-    return QgsProcessingParameterFeatureSource("MASK", title, [POLYGONS], optional=True)
+    return QgsProcessingParameterFeatureSource(keys.MASK, title, [POLYGONS], optional=True)
 
 
 def bags_and_rasters() -> list[Parameter]:
-    rasters = QgsProcessingParameterMultipleLayers("RASTERS", tr("Rasters"), RASTERS, optional=True)
+    rasters = QgsProcessingParameterMultipleLayers(
+        keys.RASTERS, tr("Rasters"), RASTERS, optional=True
+    )
     return [
-        QgsProcessingParameterMultipleLayers("BAGS", tr("Bags"), POLYGONS),
+        explained(
+            QgsProcessingParameterMultipleLayers(keys.BAGS, tr("Bags"), POLYGONS),
+            tr("A chart's polygons laid on a scene, as Extract bags makes them."),
+        ),
         advanced(explained(rasters, tr("Only for scenes that are no longer where the bags say."))),
         unit(),
     ]
@@ -122,10 +136,10 @@ def bags_and_rasters() -> list[Parameter]:
 def labels(*, optional: bool) -> list[Parameter]:
     title = tr("Labelled points, lines or polygons")
     return [
-        QgsProcessingParameterFeatureSource("LABELS", title, [TABLE], optional=optional),
+        QgsProcessingParameterFeatureSource(keys.LABELS, title, [TABLE], optional=optional),
         explained(
             QgsProcessingParameterField(
-                "CLASS_FIELD", tr("Class field"), None, "LABELS", optional=True
+                keys.CLASS_FIELD, tr("Class field"), None, keys.LABELS, optional=True
             ),
             tr('Class names or numbers. Left empty, it is the field called "class".'),
         ),
@@ -134,22 +148,27 @@ def labels(*, optional: bool) -> list[Parameter]:
 
 
 def spatial() -> Parameter:
-    return advanced(switch("SPATIAL", tr("Use spatial features"), default=True))
+    return advanced(switch(keys.SPATIAL, tr("Use spatial features"), default=True))
 
 
 def diverse() -> Parameter:
-    return advanced(switch("DIVERSE", tr("Keep each batch diverse"), default=True))
+    return advanced(switch(keys.DIVERSE, tr("Keep each batch diverse"), default=True))
 
 
 def effort() -> Parameter:
-    return choice("EFFORT", tr("Effort"), [tr("Quick"), tr("Standard"), tr("Thorough")], 1)
+    return choice(keys.EFFORT, tr("Effort"), names.effort_names(), Effort.STANDARD)
 
 
 def training_options() -> list[Parameter]:
-    start = model_input("START_MODEL", tr("Model to start from"), optional=True)
-    features = choice("FEATURES", tr("Features of the baselines"), feature_set_names(), 1)
+    start = model_input(keys.START_MODEL, tr("Model to start from"), optional=True)
+    features = choice(
+        keys.FEATURES,
+        tr("Features of the baselines"),
+        names.feature_set_names(),
+        FeatureSet.MANY_WINDOWS,
+    )
     expert = [
-        choice("METHOD", tr("Method"), method_names()),
+        choice(keys.METHOD, tr("Method"), names.method_names()),
         features,
         *labels(optional=True),
         start,
@@ -158,12 +177,11 @@ def training_options() -> list[Parameter]:
 
 
 def seed() -> Parameter:
-    return advanced(whole_number("SEED", tr("Random seed"), 0, 0, 2**31 - 1))
+    return advanced(whole_number(keys.SEED, tr("Random seed"), 0, 0, 2**31 - 1))
 
 
 def device() -> Parameter:
-    devices = [tr("Automatic"), tr("CPU"), tr("NVIDIA GPU (CUDA)"), tr("Apple GPU (MPS)")]
-    return advanced(choice("DEVICE", tr("Device"), devices))
+    return advanced(choice(keys.DEVICE, tr("Device"), names.device_names()))
 
 
 def model_input(name: str, title: str, *, optional: bool) -> Parameter:
@@ -172,18 +190,18 @@ def model_input(name: str, title: str, *, optional: bool) -> Parameter:
 
 def model_output(*, optional: bool) -> Parameter:
     return QgsProcessingParameterFileDestination(
-        "MODEL", tr("Model"), _model_filter(), optional=optional, createByDefault=not optional
+        keys.MODEL, tr("Model"), _model_filter(), optional=optional, createByDefault=not optional
     )
 
 
 def report() -> Parameter:
     return QgsProcessingParameterFileDestination(
-        "REPORT", tr("Report"), tr("HTML files") + " (*.html)", optional=True
+        keys.REPORT, tr("Report"), tr("HTML files") + " (*.html)", optional=True
     )
 
 
 def class_map() -> Parameter:
-    return QgsProcessingParameterRasterDestination("OUTPUT", tr("Map"))
+    return QgsProcessingParameterRasterDestination(keys.OUTPUT, tr("Map"))
 
 
 def optional_raster(name: str, title: str) -> Parameter:
@@ -193,15 +211,15 @@ def optional_raster(name: str, title: str) -> Parameter:
 
 
 def mapping_options() -> list[Parameter]:
-    outside = switch("OUTSIDE", tr("Also map outside the chart's sea polygons"), default=False)
+    outside = switch(keys.OUTSIDE, tr("Also map outside the chart's sea polygons"), default=False)
     reduced = switch(
-        "REDUCED_PRECISION", tr("Use 16-bit arithmetic where it is faster"), default=True
+        keys.REDUCED_PRECISION, tr("Use 16-bit arithmetic where it is faster"), default=True
     )
     return [
         advanced(explained(outside, tr("Most charts draw no land, so give a mask with this."))),
         advanced(reduced),
         class_map(),
-        optional_raster("PROBABILITY", tr("Probability")),
+        optional_raster(keys.PROBABILITY, tr("Probability")),
     ]
 
 

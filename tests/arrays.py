@@ -7,8 +7,8 @@ import torch
 
 from floewise.plugin.core.chips import CORE, MARGIN, NO_BAG, Bounds, Chips, Patch, SceneInfo
 from floewise.plugin.core.classes import NO_DATA
+from floewise.plugin.core.reporting import Silent
 from floewise.plugin.core.simulation import simulate
-from floewise.plugin.core.text import Silent
 from floewise.plugin.engine.active.learner import Learner
 from floewise.plugin.engine.blocks import sample_blocks
 from floewise.plugin.engine.classifier import Classifier
@@ -118,6 +118,6 @@ def learner_for(image, pool, model=None):
     """An active learner whose pool is these pixel ids."""
     learner = Learner(info(image), image[None], model, Silent(), spatial=True)
     rows, columns = np.divmod(pool, image.shape[2])
-    learner.describe([Patch(padded(image, learner.halo, np.nan), rows, columns, pool)])
+    learner.add_pixels([Patch(padded(image, learner.halo, np.nan), rows, columns, pool)])
     learner.close_pool()
     return learner

@@ -109,10 +109,15 @@ class Install:
         return printed
 
     def journey(self, name, seconds=240, **facts):
-        """Run a function of `tests/gui/journeys.py` in QGIS's window. Returns "ok" or why not."""
+        """Run a module of `tests/gui/journeys` in QGIS's window. Returns "ok" or why not."""
         verdict = self.folder / "verdict.txt"
         facts = {"name": name, "verdict": verdict, "root": ROOT, "flavour": self.flavour, **facts}
-        options = ["--nologo", "--noversioncheck", "--code", ROOT / "tests" / "gui" / "journeys.py"]
+        options = [
+            "--nologo",
+            "--noversioncheck",
+            "--code",
+            ROOT / "tests" / "gui" / "start_journey.py",
+        ]
         command = ["timeout", "-s", "KILL", str(seconds), self.program("qgis"), *options]
         with screen() as display:
             environment = self.environment(JOURNEY=json.dumps(facts, default=str), **display)

@@ -1,4 +1,4 @@
-from floewise.plugin.core.text import Silent
+from floewise.plugin.core.reporting import Silent
 
 
 class Recording(Silent):

@@ -10,9 +10,10 @@ import threading
 from collections.abc import Callable, Iterator
 from typing import IO, cast
 
-from ..core.text import Reporter
+from ..core.reporting import Reporter
 
 _POLL_SECONDS = 0.1
+_KEPT_LINES = 60  # of standard error, which is enough for a traceback
 
 
 class Child:
@@ -31,7 +32,7 @@ class Child:
         )
         self._input = cast(IO[bytes], self._process.stdin)
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
-        self._complaints: collections.deque[bytes] = collections.deque(maxlen=6)
+        self._complaints: collections.deque[bytes] = collections.deque(maxlen=_KEPT_LINES)
         _drain(self._process.stdout, self._lines.put)
         self._complaining = _drain(self._process.stderr, self._complaints.append)
 

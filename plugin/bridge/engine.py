@@ -6,22 +6,40 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Generic, cast
 
-from ..core import wire
-from ..core.text import Reporter, UserError, tr
+from ..core import protocol, wire
+from ..core.errors import UserError, log
+from ..core.i18n import tr
+from ..core.protocol import Job, Result
+from ..core.reporting import Reporter
 from .child import Child
 from .interpreter import Interpreter
 
 _LAUNCHER = Path(__file__).with_name("launch.py")
 
 
+@dataclass(frozen=True)
+class Pending(Generic[Result]):
+    """A job that has been sent. The engine works on it while QGIS does something else."""
+
+    _engine: Engine
+    _number: int
+
+    def result(self, reporter: Reporter) -> Result:
+        """Wait for it, relaying its log and progress meanwhile."""
+        return cast(Result, self._engine.result_of(self._number, reporter))
+
+
 class Engine:
-    """Jobs are the methods of `engine.jobs.Jobs`. It removes `leftovers` if QGIS is killed."""
+    """The jobs are in `core.protocol`. The process removes `leftovers` if QGIS is killed."""
 
     def __init__(self, python: Interpreter, leftovers: Iterable[str] = ()) -> None:
         self._python = python.path
+        self._sent = self._received = 0
+        self._uncollected: dict[int, object] = {}
         self._scratch = Path(tempfile.mkdtemp(prefix="floewise-"))
         command = [python.path, _LAUNCHER, "plugin.engine.server", self._scratch, *leftovers]
         try:
@@ -50,25 +68,38 @@ class Engine:
         self._child.kill()
         shutil.rmtree(self._scratch, ignore_errors=True)
 
-    def call(self, job: str, reporter: Reporter, /, **arguments: object) -> Any:
-        self.send(job, **arguments)
-        return self.receive(reporter)
+    def call(self, job: Job[Result], reporter: Reporter) -> Result:
+        return self.send(job).result(reporter)
 
-    def send(self, job: str, /, **arguments: object) -> None:
-        self._child.write(wire.encode({"job": job, "arguments": arguments}, self._scratch))
+    def send(self, job: Job[Result]) -> Pending[Result]:
+        self._child.write(wire.encode(job, self._scratch))
+        self._sent += 1
+        return Pending(self, self._sent)
 
-    def receive(self, reporter: Reporter) -> Any:
-        """The result of the oldest unanswered job, relaying its log and progress meanwhile."""
+    def result_of(self, number: int, reporter: Reporter) -> object:
+        while self._received < number:
+            ending = self._next_ending(reporter)
+            self._received += 1
+            if isinstance(ending, protocol.Failure):
+                raise UserError(ending.message)
+            self._uncollected[self._received] = ending.result
+        return self._uncollected.pop(number)
+
+    def _next_ending(self, reporter: Reporter) -> protocol.Success | protocol.Failure:
         for line in self._child.lines(reporter):
             if not line.startswith(b'{"'):
-                continue  # printed by the interpreter's start-up files
-            ((kind, content),) = wire.decode(line, self._scratch).items()
-            if kind == "result":
-                return content
-            if kind == "error":
-                raise UserError(content)
-            getattr(reporter, kind)(content)
+                continue  # The interpreter's start-up files printed it.
+            message = wire.decode(line, self._scratch)
+            if isinstance(message, (protocol.Success, protocol.Failure)):
+                return message
+            if isinstance(message, protocol.Note):
+                (reporter.warn if message.is_warning else reporter.info)(message.text)
+            elif isinstance(message, protocol.Advance):
+                reporter.progress(message.fraction)
+            elif isinstance(message, protocol.LogEntry):
+                log.log(message.level, "%s", message.text)
         code, last_words = self._child.outcome()
+        log.error("The engine (%s) ended with code %s:\n%s", self._python, code, last_words)
         if re.search("ImportError|ModuleNotFoundError", last_words):
             raise UserError(
                 tr(
@@ -83,4 +114,4 @@ class Engine:
             "Nothing was changed; close other programs and run again.",
             code=code,
         )
-        raise UserError(f"{message}\n{last_words}".strip())
+        raise UserError("\n".join([message, *last_words.splitlines()[-3:]]))

@@ -14,12 +14,13 @@ import urllib.request
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.text import Reporter, Silent, UserError, tr
+from ..core.errors import UserError
+from ..core.i18n import tr
+from ..core.packages import ENGINE_PACKAGES
+from ..core.reporting import Reporter, Silent
 from .child import Child
 from .interpreter import Interpreter, python_in, qgis_python
 
-TORCH = "torch>=2.6,<2.14"
-PACKAGES = ("numpy", "safetensors>=0.4", "scikit-learn>=1.3", "scikit-image>=0.22")
 _PYPI = "https://pypi.org/simple/"
 _TORCH_INDEX = "https://download.pytorch.org/whl/"
 _PIP_WHEEL = "pip-25.0.1-py3-none-any.whl"
@@ -94,9 +95,9 @@ def build_environment(folder: Path, plan: Plan, proxy: str | None, reporter: Rep
     install = ("-m", "pip", "install", "--no-input", "--no-cache-dir", "--only-binary=:all:")
     if plan.torch_index:
         alone = ("--no-deps", "--retries=1", "--index-url", plan.torch_index)
-        if run(own, *install, *alone, TORCH):
+        if run(own, *install, *alone, ENGINE_PACKAGES["torch"]):
             reporter.warn(tr("PyTorch's own index is out of reach; trying its general build."))
-    require(run(own, *install, TORCH, *PACKAGES))
+    require(run(own, *install, *ENGINE_PACKAGES.values()))
 
 
 def configured_index() -> str | None:

@@ -7,8 +7,9 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core import text
-from ..core.text import UserError, tr
+from ..core import i18n
+from ..core.errors import UserError
+from ..core.i18n import tr
 
 _QGIS_VARIABLES = ("PYTHONHOME", "PYTHONPATH", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 _TUNING = {
@@ -26,7 +27,7 @@ class Interpreter:
     foreign: bool  # not the Python that QGIS runs on
 
     def environment(self) -> dict[str, str]:
-        variables = {**_TUNING, **os.environ, text.LANGUAGE_VARIABLE: text.language()}
+        variables = {**_TUNING, **os.environ, i18n.LANGUAGE_VARIABLE: i18n.language()}
         if self.foreign:
             for name in _QGIS_VARIABLES:
                 variables.pop(name, None)

@@ -4,31 +4,26 @@ from __future__ import annotations
 
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from qgis.PyQt.QtCore import QLockFile
 
-from ..core.text import Reporter, UserError, tr
-from .engine import Engine
+from ..core.errors import UserError
+from ..core.i18n import tr
+from ..core.reporting import Reporter
 from .installer import Plan, build_environment
 from .interpreter import Interpreter, python_in
-from .settings import find_interpreter, pointer, profile_folder, proxy_url
+from .settings import pointer, profile_folder, proxy_url
 
 
-def status(reporter: Reporter, python: Interpreter | None = None) -> str:
-    """Proves that the engine runs, and describes it."""
-    with Engine(python or find_interpreter()) as engine:
-        return "\n".join(f"{name}: {value}" for name, value in engine.call("status", reporter))
-
-
-def install(reporter: Reporter) -> None:
-    """Build a new environment beside any old one, and switch to it only once it has run."""
+def install(reporter: Reporter, check: Callable[[Interpreter], object]) -> None:
+    """Build a new environment beside any old one, and switch to it only once `check` has run it."""
     with _exclusively():
         plan, folder = Plan.for_this_machine(), profile_folder() / f"env-{uuid.uuid4().hex[:6]}"
         reporter.info(plan.describe(profile_folder()))
         build_environment(folder, plan, proxy_url(), reporter)
-        status(reporter, Interpreter(python_in(folder), foreign=True))
+        check(Interpreter(python_in(folder), foreign=True))
         draft = folder / pointer().name
         draft.write_text(folder.name, encoding="utf-8")
         draft.replace(pointer())

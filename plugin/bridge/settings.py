@@ -10,12 +10,13 @@ from urllib.parse import quote
 from qgis.core import QgsApplication, QgsNetworkAccessManager, QgsSettings
 from qgis.PyQt.QtNetwork import QNetworkProxy
 
-from ..core.text import UserError, tr
+from ..core.errors import UserError
+from ..core.i18n import tr
+from ..core.packages import ENGINE_PACKAGES
 from .interpreter import Interpreter, python_in, qgis_python
 
 VARIABLE = "FLOEWISE_PYTHON"
 PYTHON_SETTING = "floewise/python"
-_MODULES = ("torch", "safetensors", "sklearn", "skimage")
 
 
 class NoEngine(UserError):
@@ -44,7 +45,9 @@ def named_python() -> str:
 
 
 def has_engine() -> bool:
-    return bool(named_python() or private_python()) or all(map(importlib.util.find_spec, _MODULES))
+    return bool(named_python() or private_python()) or all(
+        map(importlib.util.find_spec, ENGINE_PACKAGES)
+    )
 
 
 def find_interpreter() -> Interpreter:

@@ -8,6 +8,7 @@ import numpy as np
 
 MARGIN = 16  # pixels of context around each chip's core
 CORE = 128
+ALIGNMENT = 8  # Windows that start at its multiples see each pixel alike, as the U-Net pools.
 NO_BAG = -1
 
 

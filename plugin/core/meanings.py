@@ -10,7 +10,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from .classes import ICE_AND_WATER, NO_DATA, STAGES
-from .text import UserError, listed, tr
+from .errors import UserError
+from .i18n import listed, tr
 
 WATER, ICE = ICE_AND_WATER
 LAND = "land"

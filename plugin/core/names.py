@@ -1,28 +1,124 @@
-"""What users see enumerations called, in the enumerations' order."""
+"""What users see each choice called."""
 
 from __future__ import annotations
 
-from .text import tr
+from .enums import (
+    BackscatterUnit,
+    DeviceChoice,
+    Effort,
+    EngineAction,
+    FeatureSet,
+    Heuristic,
+    Method,
+    ShareUnit,
+    Split,
+    Target,
+    Variant,
+)
+from .i18n import tr
 
 
-def method_names() -> list[str]:
-    return [tr("Alter-CNN with a U-Net"), tr("Alter-CNN as published"), "alter-∝SVM", "InvCal"]
+def method_names() -> dict[Method, str]:
+    return {
+        Method.UNET: tr("Alter-CNN with a U-Net"),
+        Method.PUBLISHED: tr("Alter-CNN as published"),
+        Method.PROPORTION_SVM: "alter-∝SVM",
+        Method.INVCAL: "InvCal",
+    }
 
 
-def feature_set_names() -> list[str]:
-    return [tr("One window (8 features for two bands)"), tr("Many windows (28 for two bands)")]
+def feature_set_names() -> dict[FeatureSet, str]:
+    return {
+        FeatureSet.ONE_WINDOW: tr("One window (8 features for two bands)"),
+        FeatureSet.MANY_WINDOWS: tr("Many windows (28 for two bands)"),
+    }
 
 
-def heuristic_names() -> list[str]:
-    return [tr("Automatic"), "MIN", "MEAN", "MS", "MCLU", "SSC", tr("Random")]
+def effort_names() -> dict[Effort, str]:
+    return {
+        Effort.QUICK: tr("Quick"),
+        Effort.STANDARD: tr("Standard"),
+        Effort.THOROUGH: tr("Thorough"),
+    }
 
 
-def variant_names() -> list[str]:
-    return [tr("As given"), tr("Similar classes mixed"), tr("Balanced")]
+def heuristic_names() -> dict[Heuristic, str]:
+    return {
+        Heuristic.AUTOMATIC: tr("Automatic"),
+        Heuristic.MIN: tr("MIN (lesser of MS and MCLU)"),
+        Heuristic.MEAN: tr("MEAN (of MS and MCLU)"),
+        Heuristic.MS: tr("MS (near a class boundary)"),
+        Heuristic.MCLU: tr("MCLU (two classes nearly tie)"),
+        Heuristic.SSC: tr("SSC (likely support vectors)"),
+        Heuristic.RANDOM: tr("Random"),
+    }
 
 
-def indicator_names() -> list[str]:
-    return [tr("Average"), tr("Deviation"), tr("Skewness"), tr("Kurtosis"), tr("First quartile")]
+def variant_names() -> dict[Variant, str]:
+    return {
+        Variant.AS_GIVEN: tr("As given"),
+        Variant.MIXED: tr("Similar classes mixed"),
+        Variant.BALANCED: tr("Balanced"),
+    }
+
+
+def device_names() -> dict[DeviceChoice, str]:
+    return {
+        DeviceChoice.AUTOMATIC: tr("Automatic"),
+        DeviceChoice.CPU: tr("CPU"),
+        DeviceChoice.CUDA: tr("NVIDIA GPU (CUDA)"),
+        DeviceChoice.MPS: tr("Apple GPU (MPS)"),
+    }
+
+
+def target_names() -> dict[Target, str]:
+    return {
+        Target.ICE_AND_WATER: tr("Ice and water"),
+        Target.STAGES: tr("Ice stages"),
+        Target.FIELDS: tr("The classes of the share fields"),
+    }
+
+
+def share_unit_names() -> dict[ShareUnit, str]:
+    return {
+        ShareUnit.AUTOMATIC: tr("Automatic"),
+        ShareUnit.FRACTION: tr("Fraction (0 to 1)"),
+        ShareUnit.TENTHS: tr("Tenths (0 to 10)"),
+        ShareUnit.PERCENT: tr("Percent"),
+        ShareUnit.CODES: tr("SIGRID-3 codes"),
+    }
+
+
+def backscatter_unit_names() -> dict[BackscatterUnit, str]:
+    return {
+        BackscatterUnit.AUTOMATIC: tr("Automatic"),
+        BackscatterUnit.AS_STORED: tr("dB, or not backscatter"),
+        BackscatterUnit.POWER: tr("Linear power"),
+        BackscatterUnit.AMPLITUDE: tr("Amplitude"),
+    }
+
+
+def split_names() -> dict[Split, str]:
+    return {Split.BAGS: tr("Bags"), Split.SCENES: tr("Scenes")}
+
+
+def engine_action_names() -> dict[EngineAction, str]:
+    return {
+        EngineAction.SET_UP_IF_NEEDED: tr("Set up unless it works already"),
+        EngineAction.REPAIR: tr("Repair (install afresh)"),
+        EngineAction.REMOVE: tr("Remove"),
+    }
+
+
+def indicator_names() -> dict[str, str]:
+    """By the field of `protocol.Indicators`."""
+    return {
+        "mean": tr("Average"),
+        "deviation": tr("Deviation"),
+        "skewness": tr("Skewness"),
+        "kurtosis": tr("Kurtosis"),
+        "first_quartile": tr("First quartile"),
+    }
 
 
 def two_class_note() -> str:

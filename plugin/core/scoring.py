@@ -10,6 +10,12 @@ import numpy as np
 _Z_95 = 1.96
 
 
+def uncertainty(probabilities: np.ndarray) -> np.ndarray:
+    """For (classes, ...), give 0 where one class is certain and 1 where the two likeliest tie."""
+    second, first = np.partition(probabilities, -2, axis=0)[-2:]
+    return 1 - (first - second)
+
+
 def confusion(mapped: np.ndarray, truth: np.ndarray, classes: int) -> np.ndarray:
     pairs = mapped.astype(np.int64) * classes + truth
     return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import errno
 import os
 import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from .text import UserError, tr
+from .errors import UserError
+from .i18n import tr
 
 STYLE = ".qml"
 _NO_LAYERS = ("", STYLE, ".html", ".floewise", ".qgz", ".qgs")
@@ -135,19 +135,3 @@ def check_writable(file: Path) -> None:
         raise UserError(
             tr("{path} is read-only. Choose another name, or make it writable.", path=file)
         )
-
-
-def explain(error: OSError) -> str:
-    """A file system's refusal, in a user's terms."""
-    place = str(Path(error.filename).parent) if error.filename else tr("the temporary folder")
-    if error.errno in (errno.EACCES, errno.EPERM, errno.EROFS):
-        return tr(
-            "Cannot write in {place}: {reason}. Choose another folder, or close the file.",
-            place=place,
-            reason=error.strerror,
-        )
-    return tr(
-        "Reading or writing failed in {place}: {reason}. Check that the disk has free space.",
-        place=place,
-        reason=error.strerror or error,
-    )

@@ -11,7 +11,8 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from .bands import CO_POLARISED, CROSS_POLARISED, polarisation_in
-from .text import UserError, tr
+from .errors import UserError
+from .i18n import tr
 
 AS_STORED, POWER, AMPLITUDE = 0, 10, 20
 LINEAR = (POWER, AMPLITUDE)

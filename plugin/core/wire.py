@@ -4,17 +4,23 @@ from __future__ import annotations
 
 import json
 import uuid
+from dataclasses import is_dataclass
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .chips import Bounds, Chips, Patch, SceneInfo
+from . import enums, protocol
 
-_RECORDS = {record.__name__: record for record in (Bounds, Chips, Patch, SceneInfo)}
+# Nothing but these can be made from a message.
+_TYPES: dict[str, Any] = {
+    **{name: kind for name, kind in vars(protocol).items() if is_dataclass(kind)},
+    **{name: kind for name, kind in vars(enums).items() if isinstance(kind, type(Enum))},
+}
 
 
-def encode(message: dict[str, Any], scratch: Path) -> bytes:
+def encode(message: object, scratch: Path) -> bytes:
     def plain(value: object) -> object:
         if isinstance(value, np.ndarray):
             name = f"{uuid.uuid4().hex}.npy"
@@ -22,13 +28,14 @@ def encode(message: dict[str, Any], scratch: Path) -> bytes:
             return {"$array": name}
         if isinstance(value, np.generic):
             return value.item()
-        return {"$record": _RECORDS[type(value).__name__].__name__, **vars(value)}
+        fields = {name: _tagged(item) for name, item in vars(value).items()}
+        return {"$type": _TYPES[type(value).__name__].__name__, **fields}
 
     return json.dumps(message, default=plain).encode() + b"\n"
 
 
-def decode(line: bytes, scratch: Path) -> dict[str, Any]:
-    """Reading a message removes its files."""
+def decode(line: bytes, scratch: Path) -> object:
+    """Read a message, and remove its files."""
 
     def revive(fields: dict[str, Any]) -> object:
         if "$array" in fields:
@@ -36,6 +43,15 @@ def decode(line: bytes, scratch: Path) -> dict[str, Any]:
             array = np.load(path, allow_pickle=False)
             path.unlink()
             return array
-        return _RECORDS[fields.pop("$record")](**fields) if "$record" in fields else fields
+        return _TYPES[fields.pop("$type")](**fields) if "$type" in fields else fields
 
     return json.loads(line, object_hook=revive)
+
+
+def _tagged(value: object) -> object:
+    """Keep the type of an enum, which JSON would write as a bare number."""
+    if isinstance(value, list) and value and isinstance(value[0], Enum):
+        return [_tagged(item) for item in value]
+    return (
+        {"$type": type(value).__name__, "value": value.value} if isinstance(value, Enum) else value
+    )

@@ -6,7 +6,8 @@ import torch
 from torch import Tensor
 
 from ..core.chips import SceneInfo
-from ..core.text import UserError, tr
+from ..core.errors import UserError
+from ..core.i18n import tr
 
 REMEMBERED_BLOCKS = 1024
 _BLOCK = 8

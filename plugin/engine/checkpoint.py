@@ -17,7 +17,8 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ..core.text import Reporter, tr
+from ..core.i18n import tr
+from ..core.reporting import Reporter
 
 _KEPT = 5
 

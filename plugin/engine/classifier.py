@@ -11,7 +11,8 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..core.classes import NO_DATA
-from ..core.text import UserError, tr
+from ..core.errors import UserError
+from ..core.i18n import tr
 from . import gaps
 from .device import Device
 from .model import Model

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 
 import torch
 
-from ..core.classes import DeviceChoice
-from ..core.text import UserError, tr
+from ..core.enums import DeviceChoice
+from ..core.errors import UserError
+from ..core.i18n import tr
 
 _STEPS_BEFORE_CAPTURE = 3
 

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.text import Reporter
+from ..core.reporting import Reporter
 from .checkpoint import Checkpoint
 from .estep import published_labels
 from .fit import Fit

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.classes import Effort
-from ..core.text import Reporter
+from ..core.enums import Effort
+from ..core.reporting import Reporter
 from .appearance import Appearance, Gaussians
 from .checkpoint import Checkpoint
 from .crop_learner import CropLearner

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from ..core.chips import Bounds, Chips
+from ..core.reporting import Reporter
 from ..core.smoothing import blurred
-from ..core.text import Reporter
 from .classifier import Classifier
 from .probing import logits_at
 from .samples import Samples

@@ -1,131 +1,188 @@
-"""What QGIS can ask of the engine. Each public method is a job."""
+"""How the engine does each job of `core.protocol`."""
 
 from __future__ import annotations
 
 import time
-from typing import Any
+from dataclasses import replace
+from functools import singledispatchmethod
+from typing import Optional
 
 import numpy as np
 import torch
 
-from ..core.chips import Bounds, Chips, SceneInfo
-from ..core.text import Reporter, tr
-from .active.jobs import LabellingJobs
+from ..core import protocol
+from ..core.i18n import tr
+from ..core.protocol import ClassifierHandle, FoldsHandle, LearnerHandle, ModelHandle, PoolHandle
+from ..core.reporting import Reporter
+from .active.learner import Learner
+from .active.protocol import run_experiment
 from .blocks import sample_blocks
 from .classifier import Classifier
 from .device import choose_device
 from .guidance import Guidance, guide
 from .model import Model, load_model
 from .status import status
-from .training import Settings, device_for, train
+from .training import device_for, train
 from .validation import score_fold
 
 
-class Jobs(LabellingJobs):
+class Jobs:
+    """A handle is a position in one of its lists."""
+
     def __init__(self, reporter: Reporter) -> None:
         self._reporter = reporter
-        self._model: Model | None = None
-        self._classifier: Classifier
-        self._guidance: Guidance | None = None
+        self._models: list[Model] = []
+        self._classifiers: list[tuple[Classifier, Guidance | None]] = []
+        self._folds: list[protocol.HoldFolds] = []
+        self._learners: list[Learner] = []
 
-    def status(self) -> list[tuple[str, str]]:
-        return status()
+    @singledispatchmethod
+    def do(self, job: object) -> object:
+        raise TypeError(f"{job!r} is no job")
 
-    def open_model(self, path: str) -> dict[str, Any]:
-        """Make a saved model the current one."""
-        self._model = load_model(path)
-        return self.model_facts()
+    @do.register
+    def _check_status(self, job: protocol.CheckStatus) -> protocol.Status:
+        return protocol.Status(status())
 
-    def model_facts(self) -> dict[str, Any]:
-        """The fields of `workflows.models.ModelFacts`, for the current model."""
-        model = self._current()
-        return {
-            "method": model.method,
-            "names": model.classes,
-            "values": model.values,
-            "labels": model.labels,
-            "pixel_size": model.radiometry.pixel_size,
-            "pixel_sides": model.radiometry.pixel_sides,
-        }
+    @do.register
+    def _open_model(self, job: protocol.OpenModel) -> protocol.ModelInfo:
+        return self._kept(load_model(job.path))
 
-    def train(
-        self,
-        chips: Chips,
-        bounds: Bounds,
-        classes: list[str],
-        settings: dict[str, Any],
-        device: int,
-        checkpoints: tuple[str, float],
-    ) -> dict[str, Any]:
-        """Train a model, onward from the current one if there is one, and make it current."""
-        how = Settings(**settings), choose_device(device), self._reporter
-        model, evidence = train(chips, bounds, classes, *how, self._model, checkpoints)
-        self._model = model
-        return {
-            **evidence,
-            "method": model.method,
-            "learnt": model.learnt,
-            "summary": model.summary,
-        }
+    @do.register
+    def _save_model(self, job: protocol.SaveModel) -> None:
+        self._models[job.model].save(job.path)
+        load_model(job.path)
 
-    def hold(self, **data: Any) -> None:
-        """Keep the arguments of `score_fold` that all folds share."""
-        self._held = data
+    @do.register
+    def _train(self, job: protocol.Train) -> protocol.Trained:
+        model, outcome = train(
+            job.chips,
+            job.bounds,
+            job.classes,
+            job.settings,
+            choose_device(job.device),
+            self._reporter,
+            None if job.start is None else self._models[job.start],
+            (job.checkpoints.folder, job.checkpoints.seconds),
+        )
+        facts = {"method": model.method, "learnt": model.learnt, "summary": model.summary}
+        return protocol.Trained(self._kept(_taught(model, job.labels)), outcome | facts)
 
-    def score_fold(
-        self, held_out: np.ndarray, settings: dict[str, Any], device: int
-    ) -> dict[str, Any]:
-        how: dict[str, Any] = {"settings": Settings(**settings), "device": choose_device(device)}
-        return score_fold(**self._held, held_out=held_out, **how, reporter=self._reporter)
+    @do.register
+    def _hold_folds(self, job: protocol.HoldFolds) -> FoldsHandle:
+        self._folds.append(job)
+        return FoldsHandle(len(self._folds) - 1)
 
-    def save_model(self, path: str | None, labels: dict[str, list[str]]) -> None:
-        """Note the labels that the current model learnt from, and save it if there is a path."""
-        for scene, shapes in labels.items():
-            self._current().labels.setdefault(scene, []).extend(shapes)
-        if path:
-            self._current().save(path)
-            load_model(path)  # It replaces an older file only if it opens.
-
-    def _current(self) -> Model:
-        if self._model is None:
-            raise RuntimeError("no model is open")
-        return self._model
-
-    def open_scene(
-        self, scene: SceneInfo, glance: np.ndarray, device: int, reduced: bool, trusted: bool
-    ) -> int:
-        """Prepare the current model for a scene, of which `glance` holds some chips.
-
-        A `trusted` scene need not be familiar. Returns the halo that blocks need.
-        """
-        model = self._current()
-        chosen = device_for(model.method, choose_device(device, reduced=reduced))
-        self._reporter.info(chosen.explanation)
-        blocks = sample_blocks(torch.from_numpy(glance), scene)
-        reading = model.radiometry.reading(scene, blocks, self._reporter, training=trusted)
-        self._classifier, self._guidance = Classifier(model, reading, chosen), None
-        return self._classifier.halo
-
-    def guide(self, chips: Chips, bounds: Bounds, cells: np.ndarray, step: int) -> None:
-        self._guidance = guide(self._classifier, chips, bounds, cells, step, self._reporter)
-        self._reporter.info(
-            tr(
-                "The chart guides the map. Its shares seem to be off by about {error:.0%}.",
-                error=self._guidance.chart_error,
+    @do.register
+    def _score_fold(self, job: protocol.ScoreFold) -> protocol.FoldScore:
+        held, device = self._folds[job.folds], choose_device(job.device)
+        return protocol.FoldScore(
+            **score_fold(
+                held.chips,
+                held.truth,
+                held.bounds,
+                held.noisy_bounds,
+                job.held_out,
+                held.classes,
+                job.settings,
+                device,
+                self._reporter,
             )
         )
 
-    def classify(
-        self, pixels: np.ndarray, top: int, left: int, stride: int
-    ) -> tuple[np.ndarray, np.ndarray | None, float]:
-        """One block of the open scene, given with its halo.
+    @do.register
+    def _open_scene(self, job: protocol.OpenScene) -> protocol.ClassifierInfo:
+        model = self._models[job.model]
+        device = device_for(model.method, choose_device(job.device, reduced=job.reduced_precision))
+        self._reporter.info(device.explanation)
+        blocks = sample_blocks(torch.from_numpy(job.sample), job.scene)
+        reading = model.radiometry.reading(job.scene, blocks, self._reporter, training=job.trusted)
+        return self._kept_classifier(Classifier(model, reading, device), None)
 
-        Returns its classes, the probabilities of every `stride`-th row and column (none for 0),
-        and the seconds taken.
-        """
-        size = (side - 2 * self._classifier.halo for side in pixels.shape[1:])
-        offsets = self._guidance.over(top, left, *size) if self._guidance else None
+    @do.register
+    def _guide(self, job: protocol.Guide) -> protocol.ClassifierInfo:
+        classifier, _ = self._classifiers[job.classifier]
+        guidance = guide(classifier, job.chips, job.bounds, job.cells, job.step, self._reporter)
+        self._reporter.info(
+            tr(
+                "The chart guides the map. Its shares seem to be off by about {error:.0%}.",
+                error=guidance.chart_error,
+            )
+        )
+        return self._kept_classifier(classifier, guidance)
+
+    @do.register
+    def _classify(self, job: protocol.Classify) -> protocol.MappedBlock:
+        classifier, guidance = self._classifiers[job.classifier]
+        size = (side - 2 * classifier.halo for side in job.pixels.shape[1:])
+        offsets = guidance.over(job.top, job.left, *size) if guidance else None
         started = time.perf_counter()
-        values, chances = self._classifier.classify(pixels, probability=stride > 0, offsets=offsets)
-        sampled = None if chances is None else chances[:, ::stride, ::stride]
-        return values, sampled, time.perf_counter() - started
+        values, shares = classifier.classify(
+            job.pixels, probability=job.stride > 0, offsets=offsets
+        )
+        sampled = None if shares is None else shares[:, :: job.stride, :: job.stride]
+        return protocol.MappedBlock(values, sampled, time.perf_counter() - started)
+
+    @do.register
+    def _begin_labelling(self, job: protocol.BeginLabelling) -> protocol.LearnerInfo:
+        start = None if job.start is None else self._models[job.start]
+        learner = Learner(job.scene, job.sample, start, self._reporter, spatial=job.spatial)
+        self._learners.append(learner)
+        return protocol.LearnerInfo(LearnerHandle(len(self._learners) - 1), learner.halo)
+
+    @do.register
+    def _add_pixels(self, job: protocol.AddPixels) -> None:
+        self._learners[job.learner].add_pixels(job.patches)
+
+    @do.register
+    def _close_pool(self, job: protocol.ClosePool) -> PoolHandle:
+        self._learners[job.learner].close_pool()
+        return PoolHandle(job.learner)
+
+    @do.register
+    def _suggest(self, job: protocol.Suggest) -> protocol.Suggestion:
+        return self._learners[job.pool].suggest(job.labels, job.skipped, job.query)
+
+    @do.register
+    def _preview(self, job: protocol.Preview) -> Optional[protocol.PreviewBlock]:  # noqa: UP045
+        return self._learners[job.pool].preview(job.pixels)
+
+    @do.register
+    def _learn_labels(self, job: protocol.LearnLabels) -> protocol.ModelInfo:
+        model = self._learners[job.pool].model(job.labels, job.values)
+        return self._kept(_taught(model, job.shapes))
+
+    @do.register
+    def _simulate(self, job: protocol.Simulate) -> list[protocol.LearningCurve]:
+        learner = self._learners[job.pool]
+        places = np.stack(np.divmod(learner.ids, job.width), 1)
+        return run_experiment(learner.pool, job.truth, places, job.experiment, self._reporter)
+
+    def _kept(self, model: Model) -> protocol.ModelInfo:
+        self._models.append(model)
+        return protocol.ModelInfo(
+            ModelHandle(len(self._models) - 1),
+            model.method,
+            model.classes,
+            model.values,
+            model.labels,
+            model.radiometry.pixel_size,
+            model.radiometry.pixel_sides,
+        )
+
+    def _kept_classifier(
+        self, classifier: Classifier, guidance: Guidance | None
+    ) -> protocol.ClassifierInfo:
+        self._classifiers.append((classifier, guidance))
+        return protocol.ClassifierInfo(
+            ClassifierHandle(len(self._classifiers) - 1), classifier.halo
+        )
+
+
+def _taught(model: Model, labels: dict[str, list[str]]) -> Model:
+    """Note more labels that a model has learnt from, so that they are never used to test it."""
+    scenes = model.labels.keys() | labels.keys()
+    merged = {
+        scene: model.labels.get(scene, []) + labels.get(scene, []) for scene in sorted(scenes)
+    }
+    return replace(model, labels=merged)

@@ -12,8 +12,10 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ..core.classes import MAX_BANDS, MAX_CLASSES, NETWORK_METHODS, NO_DATA, Method
-from ..core.text import UserError, tr
+from ..core.classes import MAX_BANDS, MAX_CLASSES, NO_DATA
+from ..core.enums import NETWORK_METHODS, Method
+from ..core.errors import UserError
+from ..core.i18n import tr
 from .active.features import Features
 from .active.machine import ARRAYS, LabelMachine
 from .baselines.texture import PER_BAND, TextureMachine

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ..core.chips import MARGIN
-from ..core.text import Reporter
+from ..core.reporting import Reporter
 from .baselines.texture import TextureMachine
 from .classifier import Classifier
 from .samples import Samples

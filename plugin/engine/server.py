@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
+import logging
 import os
 import queue
 import shutil
 import sys
 import threading
-import traceback
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import BinaryIO
 
-from ..core import wire
-from ..core.staging import explain
-from ..core.text import UserError, tr
+from ..core import protocol, wire
+from ..core.errors import log, message_for
 
 
 class _Connection:
@@ -29,10 +28,10 @@ class _Connection:
         os.dup2(2, 1)
         threading.Thread(target=self._listen, args=(requests,), daemon=True).start()
 
-    def receive(self) -> dict[str, Any]:
+    def receive(self) -> object:
         return wire.decode(self._lines.get(), self.scratch)
 
-    def send(self, **message: object) -> None:
+    def send(self, message: object) -> None:
         try:
             self._replies.write(wire.encode(message, self.scratch))
             self._replies.flush()
@@ -40,13 +39,13 @@ class _Connection:
             self._quit()
 
     def info(self, message: str) -> None:
-        self.send(info=message)
+        self.send(protocol.Note(message, is_warning=False))
 
     def warn(self, message: str) -> None:
-        self.send(warn=message)
+        self.send(protocol.Note(message, is_warning=True))
 
     def progress(self, fraction: float) -> None:
-        self.send(progress=fraction)
+        self.send(protocol.Advance(fraction))
 
     def check_canceled(self) -> None:
         pass
@@ -63,33 +62,34 @@ class _Connection:
         os._exit(0)
 
 
+class _Relay(logging.Handler):
+    """Sends the log to QGIS. An error also says what the engine runs on."""
+
+    def __init__(self, connection: _Connection) -> None:
+        super().__init__()
+        self._connection = connection
+
+    def emit(self, record: logging.LogRecord) -> None:
+        from .status import environment
+
+        facts = environment().items() if record.levelno >= logging.ERROR else ()
+        text = "\n".join([self.format(record), *(f"{name}: {value}" for name, value in facts)])
+        self._connection.send(protocol.LogEntry(record.levelno, text))
+
+
 def main() -> None:
     """Arguments: the scratch folder, then any other folders to remove if QGIS dies."""
     connection = _Connection(Path(sys.argv[1]))
     connection.leftovers += sys.argv[2:]
     from .jobs import Jobs  # only now: it takes a second, in which QGIS may be killed
 
+    log.addHandler(_Relay(connection))
+    log.setLevel(logging.DEBUG)
     jobs = Jobs(connection)
     while True:
         try:
-            request = connection.receive()
-            connection.send(result=getattr(jobs, request["job"])(**request["arguments"]))
+            connection.send(protocol.Success(jobs.do(connection.receive())))
         except ImportError:
             raise  # QGIS explains it, as it must when this module cannot load either
         except Exception as error:
-            connection.send(error=_explained(error))
-
-
-def _explained(error: Exception) -> str:
-    if isinstance(error, UserError):
-        return str(error)
-    if isinstance(error, OSError):
-        return explain(error)
-    if isinstance(error, MemoryError) or "out of memory" in str(error):
-        return tr("The engine ran out of memory. Close other programs, or set Device to CPU.")
-    place = traceback.extract_tb(error.__traceback__)[-1]
-    return tr(
-        "The engine failed: {reason} ({place}). Please report this with the log.",
-        reason=f"{type(error).__name__}: {error}",
-        place=f"{Path(place.filename).name}:{place.lineno}",
-    )
+            connection.send(protocol.Failure(message_for(error)))

@@ -9,8 +9,11 @@ import numpy as np
 import torch
 
 from ..core.chips import Bounds, Chips
-from ..core.classes import NETWORK_METHODS, NO_DATA, Effort, FeatureSet, Method
-from ..core.text import Reporter, UserError, listed, tr
+from ..core.classes import NO_DATA
+from ..core.enums import NETWORK_METHODS, Effort, FeatureSet, Method
+from ..core.errors import UserError
+from ..core.i18n import listed, tr
+from ..core.reporting import Reporter
 from .baselines.fit_linear import fit_linear
 from .baselines.texture import TextureMachine
 from .checkpoint import Checkpoint

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..core.chips import Bounds, Chips
 from ..core.classes import NO_DATA
-from ..core.text import Reporter, Silent
+from ..core.reporting import Reporter, Silent
 from .classifier import Classifier
 from .device import Device
 from .probing import logits_at

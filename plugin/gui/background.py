@@ -8,8 +8,7 @@ from typing import Any
 
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
-from ..core.staging import explain
-from ..core.text import Canceled, UserError, tr
+from ..core.errors import Canceled, message_for
 
 
 class Background(QObject):
@@ -44,7 +43,7 @@ class Background(QObject):
             except Canceled:
                 return
             except Exception as error:
-                outcome = self.failed.emit, explained(error)
+                outcome = self.failed.emit, message_for(error)
             self._arrived.emit((topic, ticket, *outcome))
 
         self._thread.submit(attempt)
@@ -75,11 +74,3 @@ class Background(QObject):
     def check_canceled(self) -> None:
         if self._closed:
             raise Canceled
-
-
-def explained(error: Exception) -> str:
-    if isinstance(error, OSError):
-        return explain(error)
-    if isinstance(error, UserError):
-        return str(error)
-    return tr("Something went wrong: {reason}. Please report this.", reason=repr(error))

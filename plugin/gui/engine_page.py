@@ -17,14 +17,14 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ..bridge import private_engine, settings
+from ..bridge import settings
 from ..bridge.installer import Plan
-from ..core.text import tr
+from ..core.enums import EngineAction
+from ..core.i18n import tr
+from ..workflows.engine_status import engine_status
 from .background import Background
 from .tasks import Task
 from .widgets import column, plain_label, row
-
-_REINSTALL, _REMOVE = 1, 2  # the actions of floewise:setupengine
 
 
 class EnginePage(QDialog):
@@ -47,8 +47,12 @@ class EnginePage(QDialog):
 
         self._background = Background()
         self._background.failed.connect(self._show)
-        self.install.clicked.connect(lambda: self._run(_REINSTALL, tr("Installing the engine")))
-        self.remove.clicked.connect(lambda: self._run(_REMOVE, tr("Removing the engine")))
+        self.install.clicked.connect(
+            lambda: self._run(EngineAction.REPAIR, tr("Installing the engine"))
+        )
+        self.remove.clicked.connect(
+            lambda: self._run(EngineAction.REMOVE, tr("Removing the engine"))
+        )
         self.cancel.clicked.connect(lambda: self.task and self.task.cancel())
         self.copy.clicked.connect(
             lambda: QApplication.clipboard().setText(self.status.toPlainText())
@@ -58,9 +62,7 @@ class EnginePage(QDialog):
     def check(self) -> None:
         if not self.task:
             self._show(tr("Checking the engine…"))
-            self._background.submit(
-                "status", lambda: private_engine.status(self._background), self._show
-            )
+            self._background.submit("status", lambda: engine_status(self._background), self._show)
 
     def shut(self) -> None:
         self._background.close()
@@ -72,14 +74,14 @@ class EnginePage(QDialog):
         QgsSettings().setValue(settings.PYTHON_SETTING, path)
         self.check()
 
-    def _run(self, action: int, doing: str) -> None:
+    def _run(self, action: EngineAction, doing: str) -> None:
         def ended(results: dict[str, Any] | None, error: str) -> None:
             self.task = None
             self._show(results["STATUS"] if results else error)
-            if results and action == _REINSTALL:
+            if results and action == EngineAction.REPAIR:
                 self.installed.emit()
 
-        self.task = Task("setupengine", {"ACTION": action}, ended)
+        self.task = Task("setupengine", {"ACTION": action.value}, ended)
         self.task.feedback.progressChanged.connect(self._show_progress)
         self.progress.setValue(0)
         self._show(doing)

@@ -10,8 +10,9 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
-from ..core.paths import ICON
-from ..core.text import set_language, tr
+from ..bridge.log import log_to_panel
+from ..core.i18n import set_language, tr
+from ..core.paths import ICON, PROJECT_ENTRY
 
 if TYPE_CHECKING:
     from qgis.gui import QgisInterface
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
     from .engine_page import EnginePage
     from .labelling.controller import Controller
 
-PROJECT_ENTRY = ("floewise", "labelling")
 _MENU = "&Floewise"
 
 
@@ -30,6 +30,7 @@ class Floewise:
         self, iface: QgisInterface, new_provider: Callable[[], QgsProcessingProvider]
     ) -> None:
         set_language(QgsApplication.locale())
+        log_to_panel()
         self._iface, self._new_provider = iface, new_provider
         self._provider: QgsProcessingProvider | None = None
         self.actions: dict[str, QAction] = {}

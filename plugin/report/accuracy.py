@@ -3,13 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..core import scoring
-from ..core.text import tr
+from ..core.i18n import tr
 from .page import Page, literal
+
+
+@dataclass(frozen=True)
+class MethodScore:
+    """How one method did on one fold of a cross-validation."""
+
+    method: str
+    fold: int
+    pixels: int
+    proportion_error: float | None
+    accuracy: float | None
 
 
 def percent(share: float | None) -> str:
@@ -29,12 +40,12 @@ def accuracy_report(
     *,
     in_square_kilometres: bool,
 ) -> Page:
-    page, evidence = Page(tr("Map accuracy")), estimates.matrix if estimates else matrix
-    overall = percent(scoring.accuracy(evidence))
+    page, scored = Page(tr("Map accuracy")), estimates.matrix if estimates else matrix
+    overall = percent(scoring.accuracy(scored))
     overall += _between(*map(percent, estimates.overall.interval())) if estimates else ""
     facts = [
         (tr("Overall accuracy"), overall),
-        (tr("Kappa"), f"{scoring.kappa(evidence):.3f}"),
+        (tr("Kappa"), f"{scoring.kappa(scored):.3f}"),
         (tr("Pixels compared"), f"{matrix.sum():,}"),
     ]
     page.table((), facts)
@@ -45,7 +56,7 @@ def accuracy_report(
     unit = "km²" if in_square_kilometres else tr("pixels")
     header = [tr("Class"), tr("User's accuracy"), tr("Producer's accuracy"), "F1", "IoU"]
     header.append(tr("Mapped area ({unit})", unit=unit))
-    scores = scoring.per_class(evidence)
+    scores = scoring.per_class(scored)
     rows = [
         [name, *map(percent, row), f"{area:,.2f}"] for name, row, area in zip(names, scores, areas)
     ]
@@ -64,9 +75,7 @@ def accuracy_report(
         [corner, *names], [[name, *(f"{n:,}" for n in row)] for name, row in zip(names, matrix)]
     )
     with page.plots(1, tr("Confusion matrix")) as (axes,):
-        image = axes.imshow(
-            evidence / np.maximum(evidence.sum(0), 1e-12), cmap="Blues", vmin=0, vmax=1
-        )
+        image = axes.imshow(scored / np.maximum(scored.sum(0), 1e-12), cmap="Blues", vmin=0, vmax=1)
         ticks, shown = list(range(len(names))), [literal(name) for name in names]
         axes.set(
             xticks=ticks, yticks=ticks, xlabel=tr("Truth"), ylabel=tr("Map"), yticklabels=shown
@@ -77,22 +86,22 @@ def accuracy_report(
 
 
 def cross_validation_report(
-    scores: Sequence[dict[str, Any]], setting: Sequence[tuple[str, object]]
+    scores: Sequence[MethodScore], setting: Sequence[tuple[str, object]]
 ) -> Page:
-    """Each score has a method, a fold, pixels, a proportion error and perhaps an accuracy."""
     page = Page(tr("Cross-validation"))
     page.table((), setting)
-    methods = list(dict.fromkeys(score["method"] for score in scores))
+    methods = list(dict.fromkeys(score.method for score in scores))
     measures = [
         ("proportion_error", tr("Error of held-out shares")),
         ("accuracy", tr("Pixel accuracy")),
     ]
-    measures = [(key, title) for key, title in measures if any(s[key] is not None for s in scores)]
+    measures = [
+        (key, title) for key, title in measures if any(getattr(s, key) is not None for s in scores)
+    ]
 
     def folds(method: str, key: str) -> np.ndarray:
-        own = [
-            (s[key], s["pixels"]) for s in scores if s["method"] == method and s[key] is not None
-        ]
+        own = [(getattr(s, key), s.pixels) for s in scores if s.method == method]
+        own = [pair for pair in own if pair[0] is not None]
         return np.array(own).reshape(-1, 2).T
 
     def pooled(method: str, key: str) -> float:

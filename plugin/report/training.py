@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from ..core.chips import Bounds
-from ..core.classes import Method
+from ..core.enums import Method
+from ..core.i18n import listed, tr
 from ..core.names import method_names
-from ..core.text import listed, tr
 from .page import COLOURS, Page, literal
 
 _MOST_CONTRADICTED = 10

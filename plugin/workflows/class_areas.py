@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..core.text import Reporter, listed, tr
-from ..geo.areas import PixelAreas
-from ..geo.bags import SceneBags, bounds_of
-from ..geo.burning import NOTHING, Burner
-from ..geo.fractions import FractionTally
+from ..core.i18n import listed, tr
+from ..core.reporting import Reporter
+from ..geo.raster.areas import PixelAreas
+from ..geo.raster.fractions import FractionTally
+from ..geo.raster.rasterize import NOTHING, Rasterizer
+from ..geo.samples.bags import SceneBags, bounds_of
 
 _PARTED = 0.25  # of the charted area
 _NEGLIGIBLE = 0.005  # of the whole area
@@ -16,7 +17,7 @@ _NEGLIGIBLE = 0.005  # of the whole area
 
 def compare_areas(bags: SceneBags, tally: FractionTally, reporter: Reporter) -> None:
     cells = tally.cells
-    owner = Burner(cells, [bag.geometry for bag in bags.bags]).burn(cells.whole)
+    owner = Rasterizer(cells, [bag.geometry for bag in bags.bags]).burn(cells.whole)
     scale = PixelAreas(cells).of(cells.whole) / tally.step**2 if cells.wkt else 1
     areas, bounds = (tally.sums * scale)[:, owner != NOTHING], bounds_of(bags.bags)
     by_bag = np.bincount(owner[owner != NOTHING], areas.sum(0), len(bags.bags))

@@ -5,33 +5,36 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any
 
 import numpy as np
 
 from ..bridge.engine import Engine
+from ..core import protocol
 from ..core.chips import NO_BAG, Bounds, Chips
-from ..core.classes import NETWORK_METHODS, NO_DATA
+from ..core.classes import NO_DATA
+from ..core.enums import NETWORK_METHODS, DeviceChoice, Effort, FeatureSet, Method, Split
+from ..core.errors import UserError
+from ..core.i18n import tr
 from ..core.meanings import Matcher, check_numbering
 from ..core.names import feature_set_names, method_names
-from ..core.text import UserError, tr
-from ..geo.bags import SceneBags, bounds_of
-from ..geo.class_raster import ClassRaster
-from ..geo.labels import NO_LABELS
-from ..geo.sampling import TRAINING_BYTES, Truth, sample_chips
+from ..geo.raster.class_raster import ClassRaster
+from ..geo.samples.bags import SceneBags, bounds_of
+from ..geo.samples.chips import TRAINING_BYTES, Truth, sample_chips
+from ..geo.samples.labels import NO_LABELS
+from ..report.accuracy import MethodScore
 from .progress import Progress
 
 
 @dataclass(frozen=True)
 class Design:
-    methods: list[int]
-    feature_sets: list[int]
-    by_scene: bool
+    methods: list[Method]
+    feature_sets: list[FeatureSet]
+    split: Split
     folds: int
     noise: float
-    effort: int
+    effort: Effort
     seed: int
-    device: int
+    device: DeviceChoice
 
 
 def cross_validate(
@@ -41,16 +44,17 @@ def cross_validate(
     matcher: Matcher,
     design: Design,
     progress: Progress,
-) -> list[dict[str, Any]]:
+) -> list[MethodScore]:
     rng, classes = np.random.default_rng(design.seed), list(scenes[0].classes)
     bounds = bounds_of([bag for found in scenes for bag in found.bags])
     sizes = [len(found.bags) for found in scenes]
-    groups = len(scenes) if design.by_scene else sum(sizes)
+    by_scene = design.split == Split.SCENES
+    groups = len(scenes) if by_scene else sum(sizes)
     if groups < 2:
         raise UserError(tr("There is only one scene or bag to hold out. Add more."))
     folds = min(design.folds, groups)
     fold_of = rng.permutation(groups) % folds
-    fold_of = np.repeat(fold_of, sizes) if design.by_scene else fold_of
+    fold_of = np.repeat(fold_of, sizes) if by_scene else fold_of
 
     progress.step(tr("Reading the scenes"), 0.02)
     matched = _matched(truths, scenes, matcher, progress)
@@ -59,35 +63,28 @@ def cross_validate(
     )
     if not (matcher.answers or all(truth.names for truth in truths)):
         _check_fit(chips, bounds, classes)
-    shared = {"bounds": bounds, "taught": bounds.noisy(design.noise, rng), "classes": classes}
     unlabelled = replace(chips, label=np.full_like(chips.label, NO_DATA))
-    engine.call("hold", progress, chips=unlabelled, truth=chips.label, **shared)
+    noisy = bounds.noisy(design.noise, rng)
+    held = engine.call(
+        protocol.HoldFolds(unlabelled, chips.label, bounds, noisy, classes), progress
+    )
 
     contenders = [
         (method, features)
         for method in design.methods
-        for features in ([0] if method in NETWORK_METHODS else design.feature_sets)
+        for features in (
+            [FeatureSet.ONE_WINDOW] if method in NETWORK_METHODS else design.feature_sets
+        )
     ]
-    scores: list[dict[str, Any]] = []
+    scores: list[MethodScore] = []
     for (method, features), fold in product(contenders, range(folds)):
         name = method_names()[method]
         name += "" if method in NETWORK_METHODS else f", {feature_set_names()[features].lower()}"
         title = tr("{method}, fold {fold} of {folds}", method=name, fold=fold + 1, folds=folds)
         progress.step(title, 0.02 + 0.98 * (len(scores) + 1) / (len(contenders) * folds))
-        settings = {
-            "method": method,
-            "features": features,
-            "effort": design.effort,
-            "seed": design.seed,
-        }
-        score = engine.call(
-            "score_fold",
-            progress,
-            held_out=fold_of == fold,
-            settings=settings,
-            device=design.device,
-        )
-        scores.append({"method": name, "fold": fold + 1, **score})
+        settings = protocol.Settings(method, design.effort, design.seed, features)
+        job = protocol.ScoreFold(held, fold_of == fold, settings, design.device)
+        scores.append(MethodScore(name, fold + 1, **vars(engine.call(job, progress))))
     return scores
 
 

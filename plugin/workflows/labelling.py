@@ -3,124 +3,154 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from ..bridge.engine import Engine
-from ..core.classes import NO_DATA, Heuristic
-from ..core.text import Reporter, UserError, tr
-from ..geo.grid import Window
-from ..geo.labels import LabelledPixels
-from ..geo.patches import aligned, draw_pool, patches_of
-from ..geo.resampling import SceneView
-from ..geo.sampling import glance
-from ..geo.scene import Scene
-from ..geo.sea import Sea
-from .models import ModelFacts
+from ..core import protocol
+from ..core.classes import NO_DATA
+from ..core.errors import UserError
+from ..core.i18n import tr
+from ..core.reporting import Reporter
+from ..geo.raster.class_raster import ClassRaster
+from ..geo.raster.grid import Window
+from ..geo.raster.resampling import SceneView
+from ..geo.raster.scene import Scene
+from ..geo.raster.sea_mask import Sea
+from ..geo.samples.chips import sample_sea
+from ..geo.samples.labels import LabelledPixels
+from ..geo.samples.patches import draw_pool, patches_of
 
-_MOST_LABELS = 3000  # an SVM's cost grows as their square
-
-
-@dataclass(frozen=True)
-class Query:
-    heuristic: int = Heuristic.AUTOMATIC
-    count: int = 5
-    diverse: bool = True
-    seed: int = 0
+_MOST_LABELS = 3000  # An SVM's cost grows as their square.
+_TRUTH_PIXELS, _LEAST_TRUTH_PER_CLASS = 60_000, 20
 
 
 class Labeller:
-    """Labels map pixel ids (see `geo.patches`) to positions in a list of class names."""
+    """A scene with a pool of pixels to choose among.
+
+    Labels map pixel ids (see `geo.samples.patches`) to positions in a list of class names.
+    """
 
     def __init__(
         self,
         engine: Engine,
         scene: Scene,
         sea: Sea,
+        pool: np.ndarray,
         reporter: Reporter,
         *,
-        model: str = "",
+        start: protocol.ModelInfo | None = None,
         spatial: bool = True,
     ) -> None:
-        self._engine, self.scene, self._sea, self._reporter = engine, scene, sea, reporter
-        self.model_classes: dict[int, str] = {}
+        self._engine, self._scene, self._reporter = engine, scene, reporter
         self._view = SceneView(scene)
-        if model:
-            opened = ModelFacts.opened(engine, model, reporter)
-            self.model_classes, self._view = opened.classes, opened.view_of(scene, reporter)
-        view, some = self._view, glance(self._view, sea, reporter)
-        self._halo = engine.call(
-            "begin_labelling", reporter, scene=view.info, glance=some, spatial=spatial
-        )
-        self._described: set[int] = set()
-        self._pool: dict[int, int] = {}  # the scene's ids, by the view's that the engine knows
+        if start:
+            self._view = SceneView.for_model(scene, start.pixel_size, start.pixel_sides, reporter)
+        sample, handle = sample_sea(self._view, sea, reporter), start.handle if start else None
+        job = protocol.BeginLabelling(self._view.info, sample, spatial, handle)
+        self._learner = engine.call(job, reporter)
+        self._added: set[int] = set()
+        viewed, self._has_data = self._add(pool)
+        if not self._has_data.any():
+            raise UserError(tr("{scene} has no data at those pixels.", scene=scene.name))
+        self._own_ids = dict(zip(viewed.tolist(), pool.tolist()))  # by the view's
+        self._pool = engine.call(protocol.ClosePool(self._learner.handle), reporter)
 
-    def fill_pool(self, seed: int) -> None:
-        self.set_pool(draw_pool(self.scene, self._sea, seed, self._reporter))
-
-    def set_pool(self, ids: np.ndarray) -> np.ndarray:
-        """Returns a mask of those that have data."""
-        viewed, valid = self._describe(ids)
-        if not valid.any():
-            raise UserError(tr("{scene} has no data at those pixels.", scene=self.scene.name))
-        self._pool = dict(zip(viewed.tolist(), ids.tolist()))
-        self._engine.call("close_pool", self._reporter)
-        return valid
+    @classmethod
+    def with_random_pool(
+        cls,
+        engine: Engine,
+        scene: Scene,
+        sea: Sea,
+        seed: int,
+        reporter: Reporter,
+        *,
+        start: protocol.ModelInfo | None,
+        spatial: bool,
+    ) -> Labeller:
+        pool = draw_pool(scene, sea, seed, reporter)
+        return cls(engine, scene, sea, pool, reporter, start=start, spatial=spatial)
 
     def suggest(
-        self, labels: dict[int, int], classes: Sequence[str], skipped: Iterable[int], query: Query
-    ) -> dict[str, Any]:
-        """See `engine.active.learner.Learner.suggest`."""
-        passed, valid = self._describe(np.array(list(skipped), np.int64))
-        known = self._known(labels, classes) | vars(query)
-        answer = self._engine.call("suggest", self._reporter, skipped=passed[valid], **known)
-        return answer | {"ids": [self._pool[pixel] for pixel in answer["ids"]]}
+        self,
+        labels: dict[int, int],
+        classes: Sequence[str],
+        skipped: Iterable[int],
+        query: protocol.Query,
+    ) -> protocol.Suggestion:
+        passed, has_data = self._add(np.array(list(skipped), np.int64))
+        job = protocol.Suggest(self._pool, self._known(labels, classes), passed[has_data], query)
+        suggestion = self._engine.call(job, self._reporter)
+        return replace(suggestion, ids=[self._own_ids[pixel] for pixel in suggestion.ids])
 
-    def learn(self, labels: dict[int, int], classes: dict[int, str]) -> None:
-        """Make the labels' model the engine's current one."""
-        known = self._known(labels, list(classes.values()))
-        self._engine.call("learn_labels", self._reporter, values=list(classes), **known)
+    def learn(self, labelled: LabelledPixels, classes: dict[int, str]) -> protocol.ModelInfo:
+        known = self._known(by_id(labelled, self._scene), list(classes.values()))
+        shapes = {self._scene.id: list(labelled.shapes)}
+        job = protocol.LearnLabels(self._pool, known, list(classes), shapes)
+        return self._engine.call(job, self._reporter)
 
-    def preview(self, window: Window) -> tuple[np.ndarray, np.ndarray] | None:
-        """Class positions and uncertainty in an aligned window, as of the last suggestion."""
-        view = self._view
-        around = aligned(view.grid.clipped(view.around(window)))
-        pixels = view.read(around.grown(self._halo))
-        answer = self._engine.call("preview", self._reporter, pixels=pixels)
-        if answer is None:
+    def preview(self, window: Window) -> protocol.PreviewBlock | None:
+        """Map a window as of the last suggestion."""
+        view, halo = self._view, self._learner.halo
+        around = view.grid.clipped(view.around(window)).aligned()
+        pixels = view.read(around.grown(halo))
+        block = self._engine.call(protocol.Preview(self._pool, pixels), self._reporter)
+        if block is None:
             return None
-        missing = np.isnan(pixels[0][around.within(around.grown(self._halo))])
+        missing = np.isnan(pixels[0][around.within(around.grown(halo))])
         rows, columns = view.places(
             window.top + np.arange(window.height), window.left + np.arange(window.width)
         )
         own = np.ix_(rows - around.top, columns - around.left)
-        return np.where(missing, NO_DATA, answer[0])[own], np.where(missing, np.nan, answer[1])[own]
+        return protocol.PreviewBlock(
+            np.where(missing, NO_DATA, block.positions)[own],
+            np.where(missing, np.nan, block.uncertainty)[own],
+        )
 
-    def _known(self, labels: dict[int, int], classes: Sequence[str]) -> dict[str, Any]:
+    def simulate(
+        self, truth: np.ndarray, experiment: protocol.Experiment
+    ) -> list[protocol.LearningCurve]:
+        """`truth` holds the class of each pixel of the pool, which is in order of id."""
+        width = self._view.grid.width
+        job = protocol.Simulate(self._pool, truth[self._has_data], width, experiment)
+        return self._engine.call(job, self._reporter)
+
+    def _known(self, labels: dict[int, int], classes: Sequence[str]) -> protocol.PixelLabels:
         pairs = sorted(thinned(labels, _MOST_LABELS).items())
         ids, positions = np.array(pairs, np.int64).reshape(-1, 2).T
-        ids, valid = self._describe(ids)
-        return {"ids": ids[valid], "labels": positions[valid], "classes": list(classes)}
+        ids, has_data = self._add(ids)
+        return protocol.PixelLabels(ids[has_data], positions[has_data], list(classes))
 
-    def _describe(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def _add(self, ids: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Have the engine compute the features that it lacks.
 
         Returns the pixels' ids in the view, and a mask of those that have data.
         """
-        rows, columns = self._view.places(*np.divmod(ids, self.scene.grid.width))
-        ids, waiting = rows * self._view.grid.width + columns, 0
-        fresh = np.array(sorted(set(ids.tolist()) - self._described), np.int64)
-        for patches in patches_of(self._view, fresh, self._halo, self._reporter):
-            self._engine.send("describe", patches=patches)
-            self._described.update(pixel for patch in patches for pixel in patch.ids)
-            if waiting:
-                self._engine.receive(self._reporter)
-            waiting = 1
-        if waiting:
-            self._engine.receive(self._reporter)
-        return ids, np.array([pixel in self._described for pixel in ids.tolist()], bool)
+        rows, columns = self._view.places(*np.divmod(ids, self._scene.grid.width))
+        ids = rows * self._view.grid.width + columns
+        fresh = np.array(sorted(set(ids.tolist()) - self._added), np.int64)
+        under_way = []
+        for patches in patches_of(self._view, fresh, self._learner.halo, self._reporter):
+            under_way.append(self._engine.send(protocol.AddPixels(self._learner.handle, patches)))
+            self._added.update(pixel for patch in patches for pixel in patch.ids)
+            if len(under_way) > 1:
+                under_way.pop(0).result(self._reporter)
+        for pending in under_way:
+            pending.result(self._reporter)
+        return ids, np.array([pixel in self._added for pixel in ids.tolist()], bool)
+
+
+def sample_truth(
+    truth: ClassRaster, scene: Scene, seed: int, reporter: Reporter
+) -> tuple[np.ndarray, np.ndarray]:
+    """Draw the ids and classes of a pool of pixels, in which every class has some."""
+    if not truth.grid.coincides_with(scene.grid):
+        raise UserError(tr("{name} is not on the scene's grid. Align it first.", name=truth.name))
+    rate = _TRUTH_PIXELS / max(int(truth.totals(reporter).sum()), 1)
+    return truth.sample(
+        lambda total: max(round(rate * total), _LEAST_TRUTH_PER_CLASS), seed, reporter
+    )
 
 
 def by_id(labelled: LabelledPixels, scene: Scene) -> dict[int, int]:

@@ -1,36 +1,21 @@
-"""What QGIS's side knows of the engine's current model."""
+"""Models' files, which only the engine can read and write."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 from ..bridge.engine import Engine
-from ..core.text import Reporter
-from ..geo.resampling import SceneView
-from ..geo.scene import Scene
+from ..core.protocol import ModelInfo, OpenModel, SaveModel
+from ..core.reporting import Reporter
 
 
-@dataclass(frozen=True)
-class ModelFacts:
-    method: int
-    names: list[str]  # of its classes
-    values: list[int]
-    labels: dict[str, list[str]]  # by scene id, the shapes that it learnt from
-    pixel_size: float | None
-    pixel_sides: list[float] | None
+def open_model(engine: Engine, path: str, reporter: Reporter) -> ModelInfo:
+    return engine.call(OpenModel(path), reporter)
 
-    @classmethod
-    def opened(cls, engine: Engine, path: str, reporter: Reporter) -> ModelFacts:
-        """Make a saved model the current one."""
-        return cls(**engine.call("open_model", reporter, path=path))
 
-    @classmethod
-    def current(cls, engine: Engine, reporter: Reporter) -> ModelFacts:
-        return cls(**engine.call("model_facts", reporter))
+def open_optional_model(engine: Engine, path: str | None, reporter: Reporter) -> ModelInfo | None:
+    return open_model(engine, path, reporter) if path else None
 
-    @property
-    def classes(self) -> dict[int, str]:
-        return dict(zip(self.values, self.names))
 
-    def view_of(self, scene: Scene, reporter: Reporter) -> SceneView:
-        return SceneView.for_model(scene, self.pixel_size, self.pixel_sides, reporter)
+def save_model(engine: Engine, model: ModelInfo, path: str | None, reporter: Reporter) -> None:
+    """Write the model's file, if one is wanted."""
+    if path:
+        engine.call(SaveModel(model.handle, path), reporter)

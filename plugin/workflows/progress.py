@@ -6,7 +6,8 @@ import time
 
 from qgis.core import QgsProcessingFeedback
 
-from ..core.text import Canceled, tr
+from ..core.errors import Canceled
+from ..core.i18n import tr
 
 _SECONDS_BETWEEN_ESTIMATES = 5.0
 

@@ -1,4 +1,4 @@
-"""From bags to a model, which stays current in the engine."""
+"""From bags to a model."""
 
 from __future__ import annotations
 
@@ -7,13 +7,16 @@ from dataclasses import dataclass
 
 from ..bridge.engine import Engine
 from ..bridge.settings import profile_folder
+from ..core import protocol
+from ..core.enums import DeviceChoice
+from ..core.i18n import tr
 from ..core.meanings import Matcher
-from ..core.text import tr
-from ..geo.bags import SceneBags, bounds_of
-from ..geo.labels import NO_LABELS, Labels
-from ..geo.sampling import sample_chips
+from ..geo.raster.resampling import SceneView
+from ..geo.samples.bags import SceneBags, bounds_of
+from ..geo.samples.chips import sample_chips
+from ..geo.samples.labels import NO_LABELS, Labels
 from ..report.training import BagName, training_report
-from .models import ModelFacts
+from .models import open_optional_model, save_model
 from .progress import Progress
 
 CHECKPOINT_SECONDS = 60
@@ -21,8 +24,8 @@ CHECKPOINT_SECONDS = 60
 
 @dataclass(frozen=True)
 class TrainingOptions:
-    settings: dict[str, int]  # of `engine.training.Settings`
-    device: int
+    settings: protocol.Settings
+    device: DeviceChoice
     labels: Labels | None
     matcher: Matcher
     start_model: str | None
@@ -32,34 +35,40 @@ class TrainingOptions:
 
 def train(
     engine: Engine, scenes: Sequence[SceneBags], options: TrainingOptions, progress: Progress
-) -> Sequence[SceneBags]:
-    """Returns the bags under the model's names for their classes."""
+) -> protocol.ModelInfo:
     progress.step(tr("Reading the scenes"), 0.08)
-    views = []
-    if options.start_model:
-        start = ModelFacts.opened(engine, options.start_model, progress)
+    start, views = open_optional_model(engine, options.start_model, progress), []
+    if start:
         scenes = [found.with_classes(start.names, options.matcher) for found in scenes]
-        views = [start.view_of(found.scene, progress) for found in scenes]
+        views = [
+            SceneView.for_model(found.scene, start.pixel_size, start.pixel_sides, progress)
+            for found in scenes
+        ]
     classes = list(scenes[0].classes)
     labelled = [NO_LABELS] * len(scenes)
     if options.labels:
         labelled = options.labels.on([s.scene for s in scenes], dict(enumerate(classes)), progress)
     bags = [bag for found in scenes for bag in found.bags]
     bounds = bounds_of(bags)
-    engine.send(
-        "train",
-        chips=sample_chips(scenes, labelled, options.settings["seed"], progress, views=views),
+    job = protocol.Train(
+        chips=sample_chips(scenes, labelled, options.settings.seed, progress, views=views),
         bounds=bounds,
         classes=classes,
+        labels={
+            found.scene.id: list(own.shapes) for found, own in zip(scenes, labelled) if len(own)
+        },
         settings=options.settings,
         device=options.device,
-        checkpoints=(str(profile_folder() / "checkpoints"), CHECKPOINT_SECONDS),
+        checkpoints=protocol.Checkpoints(str(profile_folder() / "checkpoints"), CHECKPOINT_SECONDS),
+        start=start.handle if start else None,
     )
+    pending = engine.send(job)
+    del job  # Its chips are large, and the engine has them now.
 
     progress.step(tr("Training"), 1)
-    outcome = engine.receive(progress)
-    shapes = {found.scene.id: list(own.shapes) for found, own in zip(scenes, labelled) if len(own)}
-    engine.call("save_model", progress, path=options.model_path, labels=shapes)
+    trained = pending.result(progress)
+    outcome = trained.outcome
+    save_model(engine, trained.model, options.model_path, progress)
     progress.info(
         tr(
             "Trained on {bags} bags and {labelled_pixels} labelled pixels. The mapped shares "
@@ -70,4 +79,4 @@ def train(
     if options.report_path:
         names = [BagName(s.scene.name, b.number, b.description) for s in scenes for b in s.bags]
         training_report(outcome, classes, bounds, names).save(options.report_path)
-    return scenes
+    return trained.model

@@ -1,27 +1,25 @@
-"""A raster of how unsure the engine's current model is."""
+"""A raster of how unsure a model is."""
 
 from __future__ import annotations
 
-import numpy as np
-
 from ..bridge.engine import Engine
-from ..core.text import tr
-from ..geo.scene import Scene
-from ..geo.sea import Sea
-from ..geo.writing import RasterWriter
+from ..core.i18n import tr
+from ..core.protocol import ModelInfo
+from ..core.scoring import uncertainty
+from ..geo.raster.scene import Scene
+from ..geo.raster.sea_mask import Sea
+from ..geo.raster.writer import RasterWriter
 from .mapping import Mapper, MappingOptions, rounded
 from .progress import Progress
 
 
 def write_uncertainty(
-    engine: Engine, scene: Scene, sea: Sea, path: str, progress: Progress
+    engine: Engine, model: ModelInfo, scene: Scene, sea: Sea, path: str, progress: Progress
 ) -> None:
-    """0 where one class is certain, and 1 where the two likeliest tie."""
     progress.step(tr("Mapping the uncertainty"), 0.95)
-    mapper = Mapper(engine, scene, sea, MappingOptions(path), progress)
+    mapper = Mapper(engine, model, scene, sea, MappingOptions(path), progress)
     with RasterWriter(path, scene.grid, [tr("Uncertainty")], floats=True) as writer:
-        for window, _, chances in mapper.blocks(stride=1):
-            second, first = np.partition(chances, -2, axis=0)[-2:]
-            writer.write(window, rounded(1 - (first - second)))
+        for window, _, probabilities in mapper.blocks(stride=1):
+            writer.write(window, rounded(uncertainty(probabilities)))
         progress.step(tr("Adding overviews"), 1)
         writer.finish(progress)

@@ -69,7 +69,7 @@ def make_inputs(folder, side, labels=500):
 
 def views_with_bags(folder, count):
     """Bags of views of the scene, each with a nudged grid and so its own identity."""
-    from floewise.plugin.geo.scene import Scene
+    from floewise.plugin.geo.raster.scene import Scene
 
     for number in range(count):
         view = gdal.Translate(str(folder / f"{number}.vrt"), str(folder / "scene.tif"))

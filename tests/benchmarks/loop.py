@@ -5,8 +5,10 @@ import os
 
 import numpy as np
 
-from floewise.plugin.core.classes import NO_DATA, Effort, Heuristic
-from floewise.plugin.core.text import Silent
+from floewise.plugin.core.classes import NO_DATA
+from floewise.plugin.core.enums import Effort
+from floewise.plugin.core.protocol import PixelLabels, Query
+from floewise.plugin.core.reporting import Silent
 from floewise.plugin.engine.device import choose_device, plain_cpu
 from floewise.plugin.engine.training import Settings, train
 from floewise.tests.arrays import classify, learner_for, simulated
@@ -43,14 +45,12 @@ def one_scene(seed):
 
     first, ids = trained(), np.zeros(0, int)
     learner = learner_for(image, np.random.default_rng(0).permutation(truth.size)[:50_000], first)
-    query = {"heuristic": Heuristic.AUTOMATIC, "count": 5, "diverse": True, "seed": 0}
+    known = PixelLabels(ids, ids, scenes.classes)
     while len(ids) < CLICKS:
-        ids = np.append(
-            ids, learner.suggest(ids, truth[ids], scenes.classes, ids[:0], **query)["ids"]
-        )
-    learner.fit(ids, truth[ids], scenes.classes)
+        ids = np.append(ids, learner.suggest(known, ids[:0], Query()).ids)
+        known = PixelLabels(ids, truth[ids], scenes.classes)
     labels = np.where(np.isin(np.arange(truth.size), ids), truth, NO_DATA).astype(np.uint8)
     maps = [classify(model, image, device)[0] for model in (first, trained(start=first))]
-    maps.append(classify(learner.model(scenes.classes, [0, 1]), image, plain_cpu())[0])
+    maps.append(classify(learner.model(known, [0, 1]), image, plain_cpu())[0])
     maps.append(classify(trained(labels.reshape(scenes.truth.shape), first), image, device)[0])
     return [np.delete(each.ravel() == truth, ids).mean() for each in maps]

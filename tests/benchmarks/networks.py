@@ -4,8 +4,8 @@ import numpy as np
 import torch
 from skimage.feature import graycomatrix, graycoprops
 
-from floewise.plugin.core.classes import Effort, Method
-from floewise.plugin.core.text import Silent
+from floewise.plugin.core.enums import Effort, Method
+from floewise.plugin.core.reporting import Silent
 from floewise.plugin.engine.baselines import glcm
 from floewise.plugin.engine.device import choose_device
 from floewise.plugin.engine.fit_published import PatchLearner

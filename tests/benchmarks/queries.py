@@ -6,7 +6,8 @@ import sys
 import numpy as np
 from sklearn.svm import SVC
 
-from floewise.plugin.core.classes import STAGES, Heuristic
+from floewise.plugin.core.classes import STAGES
+from floewise.plugin.core.protocol import PixelLabels, Query
 from floewise.tests.arrays import learner_for, simulated
 from floewise.tests.benchmarks.report import seconds, table
 from floewise.tests.paths import BUILD
@@ -17,8 +18,9 @@ def main():
     pool = np.random.default_rng(0).permutation(512 * 512)[:200_000]
     learner, ids = learner_for(scenes.images[0], pool), pool[:500]
     labels = scenes.truth.ravel()[ids]
-    query = {"heuristic": Heuristic.AUTOMATIC, "count": 5, "diverse": True, "seed": 0}
-    ours = seconds(lambda: learner.suggest(ids, labels, list(STAGES), ids[:0], **query), 5)
+    ours = seconds(
+        lambda: learner.suggest(PixelLabels(ids, labels, list(STAGES)), ids[:0], Query()), 5
+    )
     rows = [("Floewise", f"{ours:.3f}", "")]
     sys.path.append(str(BUILD / "peers"))
     if importlib.util.find_spec("skactiveml"):

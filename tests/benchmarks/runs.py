@@ -7,8 +7,8 @@ from dataclasses import asdict, dataclass
 
 import numpy as np
 
-from floewise.plugin.core.classes import FeatureSet, Method
-from floewise.plugin.core.text import Silent
+from floewise.plugin.core.enums import FeatureSet, Method
+from floewise.plugin.core.reporting import Silent
 from floewise.plugin.engine.device import choose_device
 from floewise.plugin.engine.model import load_model
 from floewise.plugin.engine.training import Settings, train

@@ -11,7 +11,7 @@ from qgis.core import QgsNetworkAccessManager, QgsProcessingException, QgsSettin
 from floewise.plugin.bridge import installer, private_engine, settings
 from floewise.plugin.bridge.installer import Plan
 from floewise.plugin.bridge.interpreter import Interpreter, python_in, qgis_python
-from floewise.plugin.core.text import UserError
+from floewise.plugin.core.errors import UserError
 from floewise.tests.gis import Log, run
 
 
@@ -45,8 +45,7 @@ def index(plugin, tmp_path, monkeypatch):
         monkeypatch.delenv(name, raising=False)
     monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
     monkeypatch.setenv("PIP_INDEX_URL", (tmp_path / "index").as_uri())
-    monkeypatch.setattr(installer, "TORCH", "lent")
-    monkeypatch.setattr(installer, "PACKAGES", ())
+    monkeypatch.setattr(installer, "ENGINE_PACKAGES", {"torch": "lent"})
     yield tmp_path / "index"
     private_engine.remove()
 

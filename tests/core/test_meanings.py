@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from floewise.plugin.core.classes import ICE_AND_WATER, STAGES
+from floewise.plugin.core.errors import UserError
 from floewise.plugin.core.meanings import Matcher, class_key, meaning_of, numbered
-from floewise.plugin.core.text import UserError
 
 TWO, SIX = dict(enumerate(ICE_AND_WATER)), dict(enumerate(STAGES))
 USUAL = {

@@ -56,7 +56,7 @@ def unknown_names(source, stubs):
 
 
 def test_the_source_names_only_what_pyqt6_has(stubs):
-    for file in [*ROOT.glob("plugin/**/*.py"), *ROOT.glob("processing_provider/*.py")]:
+    for file in [*ROOT.glob("plugin/**/*.py"), *ROOT.glob("processing_provider/**/*.py")]:
         assert not list(unknown_names(file.read_bytes(), stubs)), file
 
 

@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from floewise.plugin.core.errors import UserError
 from floewise.plugin.core.staging import Staging
-from floewise.plugin.core.text import UserError
 
 
 def contents(folder):

@@ -4,7 +4,7 @@ from string import Formatter
 
 import pytest
 
-from floewise.plugin.core import text
+from floewise.plugin.core import i18n
 from floewise.tests.paths import ROOT
 
 CATALOGUES = sorted(ROOT.glob("i18n/*.json"))
@@ -12,7 +12,7 @@ CATALOGUES = sorted(ROOT.glob("i18n/*.json"))
 
 def templates():
     """Every call of tr(), whose first argument must be a literal."""
-    files = [*ROOT.glob("plugin/**/*.py"), *ROOT.glob("processing_provider/*.py")]
+    files = [*ROOT.glob("plugin/**/*.py"), *ROOT.glob("processing_provider/**/*.py")]
     nodes = (node for file in sorted(files) for node in ast.walk(ast.parse(file.read_bytes())))
     calls = (node for node in nodes if isinstance(node, ast.Call))
     return [call.args[0].value for call in calls if getattr(call.func, "id", "") == "tr"]
@@ -32,9 +32,9 @@ def test_a_translation_is_complete_and_current(path):
 
 def test_french_loads_and_other_languages_fall_back_to_english():
     try:
-        text.set_language("fr_CA")
-        assert text.tr("Ice chart") == "Carte des glaces"
-        text.set_language("de")
-        assert text.tr("Ice chart") == "Ice chart"
+        i18n.set_language("fr_CA")
+        assert i18n.tr("Ice chart") == "Carte des glaces"
+        i18n.set_language("de")
+        assert i18n.tr("Ice chart") == "Ice chart"
     finally:
-        text.set_language("en")
+        i18n.set_language("en")

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from floewise.plugin.core.classes import DeviceChoice, Effort, Method
-from floewise.plugin.core.text import Silent
+from floewise.plugin.core.enums import DeviceChoice, Effort, Method
+from floewise.plugin.core.reporting import Silent
 from floewise.plugin.engine.device import choose_device
 from floewise.plugin.engine.training import Settings, train
 from floewise.tests.arrays import simulated

@@ -1,3 +1,5 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 import torch
@@ -8,7 +10,8 @@ from skimage import morphology
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
 
-from floewise.plugin.core.classes import RANKINGS, Heuristic, Variant
+from floewise.plugin.core.enums import RANKINGS, Heuristic, Variant
+from floewise.plugin.core.protocol import Indicators, PixelLabels, Query
 from floewise.plugin.engine.active import heuristics, protocol
 from floewise.plugin.engine.active.features import Features, over_squares
 from floewise.plugin.engine.active.svm import fit_machines, kernel
@@ -26,31 +29,29 @@ def blobs(count, classes=4, seed=0):
 
 
 @pytest.fixture(scope="module")
-def evidence():
+def state():
     (labelled, labels), (pool, _) = blobs(60), blobs(500, seed=1)
     machines, support = fit_machines(labelled, labels, 4)
-    return heuristics.Evidence(
+    return heuristics.PoolState(
         pool, machines.decide(pool), np.arange(500) % 3 > 0, labelled, support
     )
 
 
-def test_the_machines_are_scikit_learns(evidence):
+def test_the_machines_are_scikit_learns(state):
     reference = OneVsRestClassifier(SVC(C=100, gamma=1 / 6)).fit(*blobs(60))
-    assert np.allclose(evidence.decisions, reference.decision_function(evidence.pool), atol=0.02)
+    assert np.allclose(state.decisions, reference.decision_function(state.pool), atol=0.02)
 
 
 @pytest.mark.parametrize("diverse", [False, True])
 @pytest.mark.parametrize("heuristic", list(Heuristic)[1:])
-def test_every_heuristic_picks_distinct_open_pixels_and_repeats(evidence, heuristic, diverse):
+def test_every_heuristic_picks_distinct_open_pixels_and_repeats(state, heuristic, diverse):
     def query(count):
-        return heuristics.query(
-            heuristic, evidence, count, np.random.default_rng(0), diverse=diverse
-        )
+        return heuristics.query(heuristic, state, count, np.random.default_rng(0), diverse=diverse)
 
     assert len(set(query(5))) == 5
-    assert evidence.open[query(5)].all()
+    assert state.open[query(5)].all()
     assert np.array_equal(query(5), query(5))
-    assert sorted(query(999)) == np.flatnonzero(evidence.open).tolist()
+    assert sorted(query(999)) == np.flatnonzero(state.open).tolist()
 
 
 @given(seeds, st.integers(2, 6))
@@ -73,27 +74,22 @@ def test_indicators_are_scipys(seed):
         stats.kurtosis(x, fisher=False),
         np.percentile(x, 25),
     )
-    assert np.allclose(heuristics.indicators(x), expected)
+    assert np.allclose(astuple(heuristics.indicators(x)), expected)
 
 
 def test_the_automatic_choice_agrees_with_the_papers_table_3():
-    rows = [
-        [0.48, 0, 0, 0, 0.19],
-        [0.40, 0, 0, 0, 0.19],
-        [0.49, 0, 0, 0, 0.20],
-        [0.38, 0, 0, 0, 0.14],
-    ]
-    assert heuristics.automatic_choice(dict(zip(RANKINGS, rows))) == Heuristic.MIN
-    rows[1][0] = 0.3
-    assert heuristics.automatic_choice(dict(zip(RANKINGS, rows))) == Heuristic.MCLU
+    def choice(*means):
+        rows = [Indicators(m, 0, 0, 0, q) for m, q in zip(means, (0.19, 0.19, 0.20, 0.14))]
+        return heuristics.automatic_choice(dict(zip(RANKINGS, rows)))
+
+    assert choice(0.48, 0.40, 0.49, 0.38) == Heuristic.MIN
+    assert choice(0.48, 0.30, 0.49, 0.38) == Heuristic.MCLU
 
 
-def test_diversity_spreads_a_batch(evidence):
+def test_diversity_spreads_a_batch(state):
     def likeness(diverse):
-        rows = heuristics.query(
-            Heuristic.MCLU, evidence, 5, np.random.default_rng(0), diverse=diverse
-        )
-        return kernel(evidence.pool[rows], evidence.pool[rows]).sum()
+        rows = heuristics.query(Heuristic.MCLU, state, 5, np.random.default_rng(0), diverse=diverse)
+        return kernel(state.pool[rows], state.pool[rows]).sum()
 
     assert likeness(True) < likeness(False)
 
@@ -140,7 +136,7 @@ def test_variants_mix_and_balance_classes():
 def test_a_models_classes_are_matched_by_name_in_any_order(unet, scenes):
     image = scenes.images[0, :, :128, :128]
     learner, none = learner_for(image, np.arange(128 * 128), unet), np.zeros(0, int)
-    query = {"heuristic": Heuristic.RANDOM, "count": 200, "diverse": False, "seed": 0}
-    answer = learner.suggest(none, none, ["land", "Class 1", "class 0"], none, **query)
-    mapped = classify(unet, image, plain_cpu())[0].ravel()[answer["ids"]]
-    assert (2 - mapped == answer["predicted"]).mean() > 0.99
+    labels = PixelLabels(none, none, ["land", "Class 1", "class 0"])
+    suggestion = learner.suggest(labels, none, Query(Heuristic.RANDOM, 200, diverse=False))
+    mapped = classify(unet, image, plain_cpu())[0].ravel()[suggestion.ids]
+    assert (2 - mapped == suggestion.rationale.predicted).mean() > 0.99

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.stats import multivariate_normal
 
-from floewise.plugin.core.text import Silent
+from floewise.plugin.core.reporting import Silent
 from floewise.plugin.engine.appearance import Appearance, Gaussians
 from floewise.plugin.engine.fit_unet import _consult
 from floewise.plugin.engine.radiometry import learn_radiometry

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from skimage.feature import graycomatrix, graycoprops
 
-from floewise.plugin.core.classes import FeatureSet
+from floewise.plugin.core.enums import FeatureSet
 from floewise.plugin.engine.baselines.fit_linear import inverse_calibration, proportion_svm
 from floewise.plugin.engine.baselines.glcm import LEVELS, glcm_statistics
 from floewise.plugin.engine.baselines.texture import TextureMachine

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 import torch
 
-from floewise.plugin.core.classes import Effort, Method
-from floewise.plugin.core.text import Canceled
+from floewise.plugin.core.enums import Effort, Method
+from floewise.plugin.core.errors import Canceled
 from floewise.plugin.engine.checkpoint import Checkpoint
 from floewise.plugin.engine.training import Settings, train
 from floewise.tests.recording import Recording

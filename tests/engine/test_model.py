@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import safetensors.torch
 
-from floewise.plugin.core.text import UserError
+from floewise.plugin.core.errors import UserError
 from floewise.plugin.engine.model import load_model
 from floewise.tests.arrays import classify
 

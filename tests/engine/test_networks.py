@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from floewise.plugin.core.classes import Method
+from floewise.plugin.core.enums import Method
 from floewise.plugin.engine.device import choose_device
 from floewise.plugin.engine.gaps import REACH, fill_gaps
 from floewise.plugin.engine.model import new_network

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from floewise.plugin.core.chips import SceneInfo
-from floewise.plugin.core.text import Silent, UserError
+from floewise.plugin.core.errors import UserError
+from floewise.plugin.core.reporting import Silent
 from floewise.plugin.core.units import AMPLITUDE, POWER
 from floewise.plugin.engine.blocks import sample_blocks
 from floewise.plugin.engine.radiometry import learn_radiometry

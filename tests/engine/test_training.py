@@ -6,8 +6,10 @@ import pytest
 import torch
 
 from floewise.plugin.core.chips import Bounds
-from floewise.plugin.core.classes import NO_DATA, Effort, Method
-from floewise.plugin.core.text import Silent, UserError
+from floewise.plugin.core.classes import NO_DATA
+from floewise.plugin.core.enums import Effort, Method
+from floewise.plugin.core.errors import UserError
+from floewise.plugin.core.reporting import Silent
 from floewise.plugin.engine import fit_published
 from floewise.plugin.engine.crop_learner import CropLearner
 from floewise.plugin.engine.estep import published_labels

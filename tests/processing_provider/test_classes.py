@@ -16,9 +16,9 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
-from floewise.plugin.core import text
-from floewise.plugin.geo.labels import Labels
-from floewise.plugin.geo.scene import Scene
+from floewise.plugin.core import i18n
+from floewise.plugin.geo.raster.scene import Scene
+from floewise.plugin.geo.samples.labels import Labels
 from floewise.tests.gis import (
     POLAR,
     Log,
@@ -258,10 +258,10 @@ def test_a_polygon_that_only_touches_the_scene_is_left_out(scene):
 def test_stored_class_names_do_not_depend_on_the_language(scene):
     chart = memory_layer([(box(0, 0, 64, 64), {"flood": 0.5})])
     try:
-        text.set_language("fr")
+        i18n.set_language("fr")
         bags = run(
             "extractbags", RASTER=scene, CHART=chart, TARGET=2, FIELDS=["flood"], OUTPUT="memory:"
         )
     finally:
-        text.set_language("en")
+        i18n.set_language("en")
     assert rows_of(bags["OUTPUT"])[0]["classes"] == '["not flood", "flood"]'

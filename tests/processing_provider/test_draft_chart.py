@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from qgis.core import QgsGeometry, QgsRenderContext, QgsVectorLayer
 
-from floewise.plugin.geo.burning import Burner
-from floewise.plugin.geo.class_raster import ClassRaster
+from floewise.plugin.geo.raster.class_raster import ClassRaster
+from floewise.plugin.geo.raster.rasterize import Rasterizer
 from floewise.tests.gis import box, memory_layer, read, rows_of, run, write_raster
 
 
@@ -52,7 +52,7 @@ def test_extract_bags_reads_it_back_to_within_a_tenth(drafted):
         rows_of(run("extractbags", **given, OUTPUT="memory:")["OUTPUT"]),
         ClassRaster(drafted["TRUTH"]),
     )
-    owner = Burner(truth.grid, [bag.geometry() for bag in bags]).burn(truth.grid.whole)
+    owner = Rasterizer(truth.grid, [bag.geometry() for bag in bags]).burn(truth.grid.whole)
     values = read(drafted["TRUTH"])
     assert len(bags) == len(rows_of(drafted["OUTPUT"]))
     for index, bag in enumerate(bags):

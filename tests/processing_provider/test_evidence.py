@@ -6,9 +6,9 @@ from osgeo import gdal
 from qgis.core import QgsDistanceArea, QgsProcessingException, QgsProject
 
 from floewise.plugin.core.meanings import Matcher
-from floewise.plugin.core.text import Silent
-from floewise.plugin.geo.assessment import assess
-from floewise.plugin.geo.class_raster import ClassRaster
+from floewise.plugin.core.reporting import Silent
+from floewise.plugin.geo.outputs.assessment import assess
+from floewise.plugin.geo.raster.class_raster import ClassRaster
 from floewise.tests.gis import (
     Log,
     accuracy,

@@ -16,7 +16,7 @@ from floewise.tests.gis import Log, read, run
 from floewise.tests.installs import Install
 
 STAGES = [
-    "Extracting bags",
+    "Laying the chart on the scene",
     "Reading the scenes",
     "Training",
     "Preparing the model",

@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from osgeo import gdal
 
 from floewise.plugin.core.classes import STAGES
-from floewise.plugin.core.text import Silent
-from floewise.plugin.geo import fractions
-from floewise.plugin.geo.bags import Bag, SceneBags
-from floewise.plugin.geo.class_raster import ClassRaster
-from floewise.plugin.geo.grid import Grid
-from floewise.plugin.geo.writing import RasterWriter
+from floewise.plugin.core.reporting import Silent
+from floewise.plugin.geo.raster import fractions
+from floewise.plugin.geo.raster.class_raster import ClassRaster
+from floewise.plugin.geo.raster.grid import Grid
+from floewise.plugin.geo.raster.writer import RasterWriter
+from floewise.plugin.geo.samples.bags import Bag, SceneBags
 from floewise.plugin.workflows.class_areas import compare_areas
 from floewise.tests.gis import POLAR, Log, read, rows_of, run
 from floewise.tests.recording import Recording

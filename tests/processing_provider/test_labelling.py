@@ -7,7 +7,7 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 
-from floewise.plugin.geo.scene import Scene
+from floewise.plugin.geo.raster.scene import Scene
 from floewise.tests.gis import (
     Log,
     accuracy,
@@ -198,6 +198,10 @@ def test_the_protocol_reports_a_kappa_curve_for_each_heuristic(tmp_path, options
         )["OUTPUT"]
     )
     assert len(rows) == 21 * len(options["HEURISTICS"])
-    assert rows[20]["labels"] - rows[0]["labels"] == 100
-    assert 0.3 < rows[20]["kappa"] < 1
+    for first, last in zip(rows[::21], rows[20::21]):
+        assert last["labels"] - first["labels"] == 100
+        assert last["kappa"] > max(first["kappa"] + 0.02, 0.3), last["heuristic"]
+    # Each starts from the same labels, and then asks about pixels of its own.
+    assert len({row["kappa"] for row in rows[::21]}) == 1
+    assert len({row["kappa"] for row in rows[20::21]}) >= len(options["HEURISTICS"]) - 1
     assert "First quartile" in Path(options["REPORT"]).read_text(encoding="utf-8")

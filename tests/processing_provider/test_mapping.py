@@ -8,7 +8,7 @@ import pytest
 from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 
-from floewise.plugin.geo import blocks
+from floewise.plugin.geo.raster import blocks
 from floewise.tests.gis import Log, accuracy, memory_layer, read, rewritten, rows_of, run
 
 

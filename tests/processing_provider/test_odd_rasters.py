@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from osgeo import gdal
 
-from floewise.plugin.core.text import Silent
-from floewise.plugin.geo.bags import Bag, SceneBags
-from floewise.plugin.geo.labels import NO_LABELS
-from floewise.plugin.geo.sampling import sample_chips
-from floewise.plugin.geo.scene import Scene
+from floewise.plugin.core.reporting import Silent
+from floewise.plugin.geo.raster.scene import Scene
+from floewise.plugin.geo.samples.bags import Bag, SceneBags
+from floewise.plugin.geo.samples.chips import sample_chips
+from floewise.plugin.geo.samples.labels import NO_LABELS
 from floewise.tests.gis import labels_from, read, rewritten, rows_of, run, speckle, write_raster
 
 

@@ -11,8 +11,8 @@ from qgis.core import (
     QgsProject,
 )
 
-from floewise.plugin.geo.preparing import open_product
-from floewise.plugin.geo.scene import Scene
+from floewise.plugin.geo.raster.scene import Scene
+from floewise.plugin.geo.sar.preparing import open_product
 from floewise.tests import products
 from floewise.tests.gis import needs_real_data, read, run, speckle, write_raster
 from floewise.tests.paths import REAL_DATA

@@ -9,7 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.classes import RANKINGS, Heuristic
+from ...core.enums import RANKINGS, Heuristic
+from ...core.protocol import Indicators
 from .svm import fit_machines, kernel
 
 _SHORTLIST = 4
@@ -18,7 +19,7 @@ _BINS = 20
 
 
 @dataclass(frozen=True)
-class Evidence:
+class PoolState:
     """What a heuristic may look at."""
 
     pool: Tensor  # (n, features)
@@ -51,13 +52,13 @@ def certainties(decisions: np.ndarray) -> dict[Heuristic, np.ndarray]:
     return dict(zip(RANKINGS, (ms, mclu, scaled(ms + mclu), scaled(np.minimum(ms, mclu)))))
 
 
-def indicators(certainty: np.ndarray) -> list[float]:
-    """Average, standard deviation, skewness, Pearson's kurtosis and first quartile."""
+def indicators(certainty: np.ndarray) -> Indicators:
+    """Summarise a ranking's histogram. The kurtosis is Pearson's."""
     deviation = max(float(certainty.std()), 1e-12)
     z = (certainty - certainty.mean()) / deviation
     squared = z * z
     moments = certainty.mean(), deviation, (squared * z).mean(), (squared * squared).mean()
-    return [*map(float, moments), float(np.quantile(certainty, 0.25))]
+    return Indicators(*map(float, (*moments, np.quantile(certainty, 0.25))))
 
 
 def histogram(certainty: np.ndarray) -> list[int]:
@@ -66,42 +67,43 @@ def histogram(certainty: np.ndarray) -> list[int]:
     ).tolist()
 
 
-def automatic_choice(table: dict[Heuristic, list[float]]) -> Heuristic:
+def automatic_choice(table: dict[Heuristic, Indicators]) -> Heuristic:
     """The lowest average and first quartile; their sum decides where they disagree."""
-    return min(reversed(table), key=lambda ranking: round(table[ranking][0] + table[ranking][4], 6))
+    sums = {ranking: round(own.mean + own.first_quartile, 6) for ranking, own in table.items()}
+    return min(reversed(sums), key=sums.__getitem__)
 
 
 def query(
     heuristic: Heuristic,
-    evidence: Evidence,
+    state: PoolState,
     count: int,
     rng: np.random.Generator,
     *,
     diverse: bool,
 ) -> np.ndarray:
     """Up to `count` distinct, open rows of the pool, the most wanted first."""
-    rows = np.flatnonzero(evidence.open)
+    rows = np.flatnonzero(state.open)
     if heuristic == Heuristic.RANDOM:
         return rng.choice(rows, min(count, len(rows)), replace=False)
     if heuristic == Heuristic.SSC:
-        certainty = _significance(evidence, rng)
+        certainty = _significance(state, rng)
     else:
-        certainty = evidence.certainties[heuristic]
+        certainty = state.certainties[heuristic]
     keep = min(count * (_SHORTLIST if diverse else 1), len(rows))
     shortlist = np.argpartition(certainty, keep - 1)[:keep]
     shortlist = shortlist[np.argsort(certainty[shortlist], kind="stable")]
     if diverse:
-        shortlist = shortlist[_unlike(evidence.pool[rows[shortlist]], certainty[shortlist], count)]
+        shortlist = shortlist[_unlike(state.pool[rows[shortlist]], certainty[shortlist], count)]
     return rows[shortlist]
 
 
-def _significance(evidence: Evidence, rng: np.random.Generator) -> np.ndarray:
+def _significance(state: PoolState, rng: np.random.Generator) -> np.ndarray:
     """SSC: at random among pixels that a second SVM expects to be support vectors; then MS."""
-    fallback = evidence.certainties[Heuristic.MS]
-    if evidence.support.all() or not evidence.support.any():
+    fallback = state.certainties[Heuristic.MS]
+    if state.support.all() or not state.support.any():
         return fallback
-    machines, _ = fit_machines(evidence.labelled, evidence.support.astype(int), 2)
-    expected = machines.decide(evidence.pool)[:, 1].numpy()[evidence.open] > 0
+    machines, _ = fit_machines(state.labelled, state.support.astype(int), 2)
+    expected = machines.decide(state.pool)[:, 1].numpy()[state.open] > 0
     return np.where(expected, 1e-3 * rng.random(len(fallback)), 1 + fallback)
 
 

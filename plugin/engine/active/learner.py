@@ -4,16 +4,19 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ...core.chips import Patch, SceneInfo
-from ...core.classes import RANKINGS, Heuristic, Method
+from ...core.enums import RANKINGS, Heuristic, Method
+from ...core.errors import UserError
+from ...core.i18n import tr
 from ...core.meanings import same_as
-from ...core.text import Reporter, UserError, tr
+from ...core.protocol import PixelLabels, PreviewBlock, Query, Ranking, Rationale, Suggestion
+from ...core.reporting import Reporter
+from ...core.scoring import uncertainty
 from ..blocks import sample_blocks
 from ..classifier import halo_of, prepared
 from ..model import Model
@@ -23,21 +26,21 @@ from .features import Features
 from .machine import LabelMachine
 from .svm import fit_machines
 
-_BORROWED_PER_CLASS, _BORROWED_BY_AREA = 40, 160
-_BORROWED_WEIGHT = 0.003  # against 1 for a label, so that a label overrules the model around it
+_PSEUDO_LABELS_PER_CLASS, _PSEUDO_LABELS_BY_AREA = 40, 160
+_PSEUDO_LABEL_WEIGHT = 0.003  # against 1 for a label, so that a label overrules the model around it
 
 
 class Learner:
     def __init__(
         self,
         scene: SceneInfo,
-        glance: np.ndarray,
+        sample_chips: np.ndarray,
         prior: Model | None,
         reporter: Reporter,
         *,
         spatial: bool,
     ) -> None:
-        blocks, network = sample_blocks(torch.from_numpy(glance), scene), None
+        blocks, network = sample_blocks(torch.from_numpy(sample_chips), scene), None
         if prior is None:
             self._radiometry, (self._reading,) = learn_radiometry([scene], [blocks], reporter)
         else:
@@ -46,53 +49,43 @@ class Learner:
         sample = self._radiometry.standardise(self._reading(blocks))
         self._features = Features.fitted(sample, spatial=spatial, network=network)
         self._prior, self.halo = prior, halo_of(self._features.halo)
-        self._described: list[tuple[np.ndarray, Tensor]] = []
+        self._added: list[tuple[np.ndarray, Tensor]] = []
         self._extra: dict[int, Tensor] = {}
         self._machine: LabelMachine | None = None
         self._mapped: np.ndarray | None = None
         self._automatic: Heuristic | None = None
 
-    def describe(self, patches: list[Patch]) -> None:
+    def add_pixels(self, patches: list[Patch]) -> None:
         """Compute the features of the patches' pixels: the pool's, until that is closed."""
 
         def one(patch: Patch) -> Tensor:
             return self._features(self._ready(patch.pixels))[:, patch.rows, patch.columns].T
 
         with ThreadPoolExecutor(torch.get_num_threads()) as threads:
-            self._described += zip((np.array(p.ids) for p in patches), threads.map(one, patches))
+            self._added += zip((np.array(p.ids) for p in patches), threads.map(one, patches))
 
     def close_pool(self) -> None:
-        ids, raw = zip(*self._described)
+        ids, raw = zip(*self._added)
         order = np.argsort(np.concatenate(ids))
         self.ids, features = np.concatenate(ids)[order], torch.cat(raw)[order]
         self._centre, self._spread = features.mean(0), features.std(0).nan_to_num().clamp(min=1e-3)
-        self.pool, self._described = (features - self._centre) / self._spread, []
+        self.pool, self._added = (features - self._centre) / self._spread, []
         if self._prior:
             self._prior_logits = features[:, -len(self._prior.classes) :].clone()
             self._prior_logits[:, ~torch.tensor(self._prior.learnt)] = -torch.inf
             self._prior_classes = self._prior_logits.numpy().argmax(1)
 
-    def suggest(
-        self,
-        ids: np.ndarray,
-        labels: np.ndarray,
-        classes: list[str],
-        skipped: np.ndarray,
-        *,
-        heuristic: Heuristic,
-        count: int,
-        diverse: bool,
-        seed: int,
-    ) -> dict[str, Any]:
-        """The next pixels to label, and what the choice rested on."""
-        rng, asked = np.random.default_rng([seed, len(ids)]), np.concatenate([ids, skipped])
+    def suggest(self, labels: PixelLabels, skipped: np.ndarray, query: Query) -> Suggestion:
+        """Choose the next pixels to label."""
+        ids, classes = labels.ids, labels.classes
+        rng, asked = np.random.default_rng([query.seed, len(ids)]), np.concatenate([ids, skipped])
         open_rows = ~np.isin(self.ids, asked)
-        features, support = self.fit(ids, labels, classes)
+        features, support = self._fit(labels)
         if not open_rows.any():
-            return {"ids": []}
+            return Suggestion([])
         if self._machine is None:
-            rows = heuristics.explore(self.pool, open_rows, self._lookup(asked), count, rng)
-            return {"ids": self.ids[rows].tolist()}
+            rows = heuristics.explore(self.pool, open_rows, self._lookup(asked), query.count, rng)
+            return Suggestion(self.ids[rows].tolist())
 
         if self._prior and not len(ids):
             outputs, columns = np.array(self._shared(classes)).T
@@ -102,30 +95,26 @@ class Learner:
             decisions = self._machines.decide(self.pool)[:, columns]
         mapped = columns[decisions.numpy().argmax(1)]
         changed = None if self._mapped is None else float((mapped != self._mapped).mean())
-        evidence = heuristics.Evidence(self.pool, decisions, open_rows, features, support)
-        table = {name: heuristics.indicators(evidence.certainties[name]) for name in RANKINGS}
+        state = heuristics.PoolState(self.pool, decisions, open_rows, features, support)
+        table = {name: heuristics.indicators(state.certainties[name]) for name in RANKINGS}
         self._mapped = mapped
         self._automatic = self._automatic or heuristics.automatic_choice(table)
-        chosen = heuristic or self._automatic
-        rows = heuristics.query(chosen, evidence, count, rng, diverse=diverse)
-        return {
-            "ids": self.ids[rows].tolist(),
-            "predicted": mapped[rows].tolist(),
-            "heuristic": chosen,
-            "classes": decisions.shape[1],
-            "changed": changed,
-            "indicators": [table[name] for name in RANKINGS],
-            "histograms": [heuristics.histogram(evidence.certainties[name]) for name in RANKINGS],
-        }
+        chosen = query.heuristic or self._automatic
+        rows = heuristics.query(chosen, state, query.count, rng, diverse=query.diverse)
+        rankings = [
+            Ranking(name, table[name], heuristics.histogram(state.certainties[name]))
+            for name in RANKINGS
+        ]
+        rationale = Rationale(chosen, rankings, mapped[rows].tolist(), decisions.shape[1], changed)
+        return Suggestion(self.ids[rows].tolist(), rationale)
 
-    def fit(
-        self, ids: np.ndarray, labels: np.ndarray, classes: list[str]
-    ) -> tuple[Tensor, np.ndarray]:
-        """Returns the samples that it learnt from, and which of them are support vectors."""
-        rows, borrowed = self._borrowed(classes)
+    def _fit(self, known: PixelLabels) -> tuple[Tensor, np.ndarray]:
+        """Fit the SVMs. Returns their training samples, and a mask of the support vectors."""
+        ids, labels, classes = known.ids, known.positions, known.classes
+        rows, pseudo_labels = self._pseudo_labels(classes)
         features = torch.cat([self._lookup(ids), self.pool[rows]])
-        weights = np.concatenate([np.ones(len(ids)), np.full(len(rows), _BORROWED_WEIGHT)])
-        labels = np.concatenate([labels, borrowed]).astype(int)
+        weights = np.concatenate([np.ones(len(ids)), np.full(len(rows), _PSEUDO_LABEL_WEIGHT)])
+        labels = np.concatenate([labels, pseudo_labels]).astype(int)
         self._machine, self._labels = None, len(ids)
         if len(np.unique(labels)) < 2:
             return features, np.zeros(len(labels), bool)
@@ -134,27 +123,26 @@ class Learner:
         self._machine = LabelMachine(self._features, **scaling, **vars(self._machines))
         return features, support
 
-    def preview(self, pixels: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
-        """For a block with its halo: each pixel's class, and its uncertainty from 0 to 1."""
+    def preview(self, pixels: np.ndarray) -> PreviewBlock | None:
+        """Map a block (bands, h + 2 halo, w + 2 halo)."""
         if self._machine is None:
             return None
         height, width = (side - 2 * self.halo for side in pixels.shape[1:])
-        decisions = (
-            self._machine.decide(self._ready(pixels))[:, :height, :width].flatten(1).T.numpy()
-        )
-        uncertainty = np.clip(1 - heuristics.margins(decisions)[1] / 2, 0, 1)
-        return decisions.argmax(1).astype(np.uint8).reshape(height, width), uncertainty.reshape(
-            height, width
-        )
+        logits = self._machine.dense(torch.float32)(self._ready(pixels)[None])[
+            0, :, :height, :width
+        ]
+        probabilities = logits.softmax(0).numpy()
+        return PreviewBlock(probabilities.argmax(0).astype(np.uint8), uncertainty(probabilities))
 
-    def model(self, classes: list[str], values: list[int]) -> Model:
+    def model(self, labels: PixelLabels, values: list[int]) -> Model:
+        self._fit(labels)
         if self._machine is None:
             raise UserError(
                 tr("The labels hold fewer than two classes. Label another class first.")
             )
         learnt, summary = self._machines.known.tolist(), {"labelled_pixels": self._labels}
         seen = {k: list(v) for k, v in self._prior.labels.items()} if self._prior else {}
-        facts = classes, values, learnt, self._radiometry, summary, seen
+        facts = labels.classes, values, learnt, self._radiometry, summary, seen
         return Model(Method.LABELS, self._machine, *facts)
 
     def _ready(self, pixels: np.ndarray) -> Tensor:
@@ -162,9 +150,9 @@ class Learner:
         return prepared(stored, self._radiometry, self._reading, self._features.halo)[0]
 
     def _lookup(self, ids: Iterable[int]) -> Tensor:
-        for described, features in self._described:
-            self._extra.update(zip(described.tolist(), (features - self._centre) / self._spread))
-        self._described = []
+        for added, features in self._added:
+            self._extra.update(zip(added.tolist(), (features - self._centre) / self._spread))
+        self._added = []
         rows = np.searchsorted(self.ids, list(ids)).clip(max=len(self.ids) - 1)
         features = self.pool[rows]
         for position, pixel in enumerate(ids):
@@ -178,12 +166,14 @@ class Learner:
         alike = {k: same_as(name, classes) for k, (name, learnt) in enumerate(own) if learnt}
         return [(k, positions[0]) for k, positions in alike.items() if positions]
 
-    def _borrowed(self, classes: list[str]) -> tuple[np.ndarray, np.ndarray]:
+    def _pseudo_labels(self, classes: list[str]) -> tuple[np.ndarray, np.ndarray]:
         """Rows of the pool, and their classes as the chart-trained model sees them."""
         rows, labels, rng = [np.zeros(0, int)], [np.zeros(0, int)], np.random.default_rng(0)
         for output, position in self._shared(classes):
             own = np.flatnonzero(self._prior_classes == output)
-            wanted = _BORROWED_PER_CLASS + round(_BORROWED_BY_AREA * len(own) / len(self.ids))
+            wanted = _PSEUDO_LABELS_PER_CLASS + round(
+                _PSEUDO_LABELS_BY_AREA * len(own) / len(self.ids)
+            )
             rows.append(rng.choice(own, min(len(own), wanted), replace=False))
             labels.append(np.full(len(rows[-1]), position))
         return np.concatenate(rows), np.concatenate(labels)

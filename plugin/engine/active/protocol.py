@@ -7,9 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 from torch import Tensor
 
-from ...core.classes import RANKINGS, Heuristic, Variant
+from ...core.enums import RANKINGS, Heuristic, Variant
+from ...core.errors import UserError
+from ...core.i18n import tr
+from ...core.protocol import Experiment, Indicators, LearningCurve
+from ...core.reporting import Reporter
 from ...core.scoring import confusion, kappa
-from ...core.text import UserError, tr
 from . import heuristics
 from .svm import fit_machines
 
@@ -24,6 +27,27 @@ class Split:
     first: np.ndarray
     pool: np.ndarray
     test: np.ndarray
+
+
+def run_experiment(
+    features: Tensor, truth: np.ndarray, places: np.ndarray, design: Experiment, reporter: Reporter
+) -> list[LearningCurve]:
+    """Run each heuristic on the same splits of pixels at `places` (n, 2)."""
+    rows, truth = varied(truth, features, design.variant)
+    curves = []
+    for repeat in range(design.repeats):
+        parts = split(
+            rows, truth, places, design.block, np.random.default_rng([design.seed, repeat])
+        )
+        for heuristic in design.heuristics:
+            rng = np.random.default_rng([design.seed, repeat, heuristic])
+            kappas, table, used = run_rounds(
+                features, truth, parts, heuristic, rng, diverse=design.diverse
+            )
+            counts = len(parts.first) + BATCH * np.arange(len(kappas))
+            curves.append(LearningCurve(heuristic, used, repeat, counts.tolist(), kappas, table))
+            reporter.progress(len(curves) / (design.repeats * len(design.heuristics)))
+    return curves
 
 
 def varied(truth: np.ndarray, features: Tensor, variant: Variant) -> tuple[np.ndarray, np.ndarray]:
@@ -70,7 +94,7 @@ def split(
     return Split(first, pool, test)
 
 
-def run_protocol(
+def run_rounds(
     features: Tensor,
     truth: np.ndarray,
     rows: Split,
@@ -78,20 +102,20 @@ def run_protocol(
     rng: np.random.Generator,
     *,
     diverse: bool,
-) -> tuple[list[float], list[list[float]], Heuristic]:
+) -> tuple[list[float], list[Indicators], Heuristic]:
     """Kappa at the start and after each round, the first indicators, and the heuristic used."""
     pool, test, classes = features[rows.pool], features[rows.test], truth.max() + 1
     labelled, open_rows, kappas = rows.first, np.ones(len(pool), bool), []
-    table: dict[Heuristic, list[float]] = {}
+    table: dict[Heuristic, Indicators] = {}
     for done in range(ROUNDS + 1):
         machines, support = fit_machines(features[labelled], truth[labelled], classes)
         mapped = machines.decide(test).numpy().argmax(1)
         kappas.append(kappa(confusion(mapped, truth[rows.test], classes)))
         if done < ROUNDS:
             decisions = machines.decide(pool)[:, np.unique(truth[labelled])]
-            evidence = heuristics.Evidence(pool, decisions, open_rows, features[labelled], support)
-            table = table or {r: heuristics.indicators(evidence.certainties[r]) for r in RANKINGS}
+            state = heuristics.PoolState(pool, decisions, open_rows, features[labelled], support)
+            table = table or {r: heuristics.indicators(state.certainties[r]) for r in RANKINGS}
             heuristic = heuristic or heuristics.automatic_choice(table)
-            picked = heuristics.query(heuristic, evidence, BATCH, rng, diverse=diverse)
+            picked = heuristics.query(heuristic, state, BATCH, rng, diverse=diverse)
             labelled, open_rows[picked] = np.concatenate([labelled, rows.pool[picked]]), False
     return kappas, list(table.values()), heuristic

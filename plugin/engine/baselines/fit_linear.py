@@ -8,8 +8,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
-from ...core.classes import Method
-from ...core.text import Reporter
+from ...core.enums import Method
+from ...core.reporting import Reporter
 from ..estep import published_labels
 from ..fit import Fit
 from ..samples import Samples

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ...core.classes import FeatureSet
+from ...core.enums import FeatureSet
 from ..windows import window_mean
 from .glcm import glcm_statistics, grey_levels
 

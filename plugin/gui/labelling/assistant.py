@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from qgis.core import QgsGeometry
 
 from ...bridge.engine import Engine
 from ...bridge.interpreter import Interpreter
-from ...core.text import Reporter, UserError
-from ...geo.grid import Window
-from ...geo.scene import Scene
-from ...geo.sea import Sea
-from ...workflows.labelling import Labeller, Query
+from ...core.errors import UserError
+from ...core.protocol import PreviewBlock, Query, Suggestion
+from ...core.reporting import Reporter
+from ...geo.raster.grid import Window
+from ...geo.raster.scene import Scene
+from ...geo.raster.sea_mask import Sea
+from ...workflows.labelling import Labeller
+from ...workflows.models import open_optional_model
 
 CHIP = 33
 
@@ -36,9 +38,11 @@ class Assistant:
         self.engine: Engine | None = None
         self._labeller: Labeller | None = None
         self._setup = Setup()
+        self._model_classes: list[str] = []
 
     def model_classes(self, setup: Setup) -> list[str]:
-        return list(self._ready(setup).model_classes.values())
+        self._ready(setup)
+        return self._model_classes
 
     def suggest(
         self,
@@ -47,14 +51,14 @@ class Assistant:
         classes: list[str],
         skipped: set[int],
         query: Query,
-    ) -> dict[str, Any]:
+    ) -> Suggestion:
         try:
             return self._ready(setup).suggest(labels, classes, skipped, query)
         except UserError:
             self.close()  # so that the next request starts a new engine
             raise
 
-    def preview(self, window: Window) -> tuple[np.ndarray, np.ndarray] | None:
+    def preview(self, window: Window) -> PreviewBlock | None:
         return self._labeller.preview(window) if self._labeller else None
 
     def chip(self, pixel: int) -> np.ndarray:
@@ -71,9 +75,10 @@ class Assistant:
         if self._labeller is None or setup is not self._setup:
             self.close()
             self.engine, self._setup = Engine(self._python), setup
-            options: dict[str, Any] = {"model": setup.model, "spatial": setup.spatial}
+            start = open_optional_model(self.engine, setup.model, self._reporter)
+            self._model_classes = start.names if start else []
             sea = Sea(self._scene.grid, setup.mask)
-            labeller = Labeller(self.engine, self._scene, sea, self._reporter, **options)
-            labeller.fill_pool(seed=0)
-            self._labeller = labeller
+            self._labeller = Labeller.with_random_pool(
+                self.engine, self._scene, sea, 0, self._reporter, start=start, spatial=setup.spatial
+            )
         return self._labeller

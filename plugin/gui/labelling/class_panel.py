@@ -21,7 +21,7 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ...core.classes import ICE_AND_WATER, STAGES
-from ...core.text import tr
+from ...core.i18n import tr
 from ..widgets import button, column, row
 from .tool import CLASS_KEYS
 

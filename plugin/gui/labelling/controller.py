@@ -12,17 +12,19 @@ from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent
 
 from ...bridge.settings import NoEngine, find_interpreter, profile_folder
-from ...core.text import UserError, tr
-from ...geo.label_layer import LabelLayer, labels_path
-from ...geo.labels import Labels
-from ...geo.scene import Scene
-from ...geo.sources import placed_polygons
-from ...workflows.labelling import Query, by_id, thinned
-from ..background import explained
-from ..shell import PROJECT_ENTRY
+from ...core.enums import Heuristic
+from ...core.errors import UserError, message_for
+from ...core.i18n import tr
+from ...core.paths import PROJECT_ENTRY
+from ...core.protocol import Query
+from ...geo.raster.scene import Scene
+from ...geo.samples.label_layer import LabelLayer, labels_path
+from ...geo.samples.labels import Labels
+from ...geo.vector.sources import placed_polygons
+from ...workflows.labelling import by_id, thinned
 from .assistant import Setup
-from .deliveries import Deliveries
 from .dock import NO_PREVIEW, Dock
+from .exports import Exports
 from .session import Session
 from .tool import LabelTool
 from .validation import Validation
@@ -41,14 +43,14 @@ class Controller(QObject):
         self.view: CanvasView | None = None
         self._raster: QgsRasterLayer | None = None
         self.tool, self.dock = LabelTool(self._canvas), Dock(self._takes_key)
-        self.deliveries = Deliveries(iface, self.dock)
+        self.exports = Exports(iface, self.dock)
         self._connect()
         self._project.layersWillBeRemoved["QStringList"].connect(self._release)
 
     def close(self) -> None:
         self._project.layersWillBeRemoved["QStringList"].disconnect(self._release)
         self._end()
-        self.deliveries.close()
+        self.exports.close()
 
     def resume(self) -> None:
         """Carry on with what the project was saved with."""
@@ -58,10 +60,10 @@ class Controller(QObject):
         self._end()
         dock.model.setFilePath(self._project.readPath(saved["model"]) if saved["model"] else "")
         dock.land.setLayer(self._project.mapLayer(saved["land"]))
-        dock.evidence.heuristic.setCurrentIndex(saved["heuristic"])
-        dock.evidence.count.setValue(saved["count"])
-        dock.evidence.spatial.setChecked(saved["spatial"])
-        dock.evidence.diverse.setChecked(saved["diverse"])
+        dock.rationale.heuristic.setCurrentIndex(saved["heuristic"])
+        dock.rationale.count.setValue(saved["count"])
+        dock.rationale.spatial.setChecked(saved["spatial"])
+        dock.rationale.diverse.setChecked(saved["diverse"])
         dock.raster.setLayer(self._project.mapLayer(saved["raster"]))
         self._guarded(self._begin)(self._project.mapLayer(saved["labels"]))
 
@@ -88,19 +90,19 @@ class Controller(QObject):
             lambda kind: self.view.set_preview(kind) if self.view else None
         )
         dock.preview.activated.connect(lambda: self._canvas.setFocus())
-        evidence = dock.evidence
-        for signal in (dock.model.fileChanged, dock.land.activated, evidence.spatial.toggled):
+        rationale = dock.rationale
+        for signal in (dock.model.fileChanged, dock.land.activated, rationale.spatial.toggled):
             signal.connect(lambda: guarded(self._configure)(afresh=True))
         for signal in (
-            evidence.heuristic.currentIndexChanged,
-            evidence.count.valueChanged,
-            evidence.diverse.toggled,
+            rationale.heuristic.currentIndexChanged,
+            rationale.count.valueChanged,
+            rationale.diverse.toggled,
         ):
             signal.connect(lambda: guarded(self._configure)(afresh=False))
         dock.adopt.clicked.connect(lambda: guarded(self._adopt)())
-        dock.save.clicked.connect(lambda: act(self.deliveries.classify)())
+        dock.save.clicked.connect(lambda: act(self.exports.classify)())
         dock.validate.clicked.connect(guarded(self._set_validating))
-        dock.report.clicked.connect(lambda: act(self.deliveries.report)())
+        dock.report.clicked.connect(lambda: act(self.exports.report)())
 
     def _guarded(self, action: Callable[..., None]) -> Callable[..., None]:
         """Its failures become a message in the dock."""
@@ -110,7 +112,7 @@ class Controller(QObject):
                 action(*arguments, **named)
             except (UserError, OSError) as error:
                 lacking = isinstance(error, NoEngine)
-                self.dock.show_problem(explained(error), can_retry=lacking, lacks_engine=lacking)
+                self.dock.show_problem(message_for(error), can_retry=lacking, lacks_engine=lacking)
                 self._show()
 
         return attempt
@@ -164,9 +166,7 @@ class Controller(QObject):
 
     def _attach(self, session: Session, raster: QgsRasterLayer) -> None:
         self.session, self._raster, self.view = session, raster, CanvasView(self._canvas, session)
-        self.view.set_preview(
-            NO_PREVIEW if isinstance(session, Validation) else self.dock.preview.currentIndex()
-        )
+        self.view.set_preview(self.dock.preview.currentIndex() if session.learns else NO_PREVIEW)
         session.changed.connect(self._show)
         session.background.warned.connect(self.dock.show_problem)
         session.background.failed.connect(
@@ -200,22 +200,24 @@ class Controller(QObject):
 
     def _retry(self) -> None:
         self.dock.show_problem("")
-        if self.session and not isinstance(self.session, Validation):
+        if self.session and self.session.learns:
             self._configure(afresh=True)
         else:
             self._begin()
 
     def _configure(self, *, afresh: bool) -> None:
-        session, dock, evidence = self.session, self.dock, self.dock.evidence
-        if session is None or self._raster is None or isinstance(session, Validation):
+        session, dock, rationale = self.session, self.dock, self.dock.rationale
+        if session is None or self._raster is None or not session.learns:
             return
         setup, land = session.setup, dock.land.currentLayer()
         if afresh:
             dock.show_problem("")
             mask = placed_polygons(land, session.scene.grid, self._project.transformContext())
-            setup = Setup(dock.model.filePath(), evidence.spatial.isChecked(), tuple(mask))
+            setup = Setup(dock.model.filePath(), rationale.spatial.isChecked(), tuple(mask))
         query = Query(
-            evidence.heuristic.currentIndex(), evidence.count.value(), evidence.diverse.isChecked()
+            Heuristic(rationale.heuristic.currentIndex()),
+            rationale.count.value(),
+            rationale.diverse.isChecked(),
         )
         session.configure(setup, query)
         saved = vars(query) | {

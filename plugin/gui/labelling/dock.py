@@ -19,16 +19,15 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...core.text import listed, tr
+from ...core.i18n import listed, tr
 from ..widgets import Filter, button, column, layer_box, plain_label, row, section
 from .assistant import CHIP
 from .class_panel import ClassPanel
-from .evidence_panel import EvidencePanel
 from .pictures import chip_picture
 from .plots import ChipView, Curve
+from .rationale_panel import RationalePanel
 from .session import Session
 from .tool import SKIP_KEY, UNDO_KEY
-from .validation import Validation
 
 NO_PREVIEW, CLASS_PREVIEW, UNCERTAINTY_PREVIEW = range(3)
 
@@ -64,9 +63,9 @@ class Dock(QgsDockWidget):
             tr("When it stays low, more labels add little. It is not accuracy.")
         )
         self.save, self.saved_in = button(tr("Classify the whole raster…")), plain_label()
-        self.evidence = EvidencePanel()
+        self.rationale = RationalePanel()
 
-        self.existing = layer_box(Filter.PointLayer | Filter.PolygonLayer)
+        self.existing = layer_box(Filter.VectorLayer)
         self.field, self.adopt = QgsFieldComboBox(), button(tr("Add its labels"))
         self.existing.layerChanged.connect(self.field.setLayer)
         self.model, self.land = QgsFileWidget(), layer_box(Filter.PolygonLayer)
@@ -89,10 +88,10 @@ class Dock(QgsDockWidget):
         self.validate.setCheckable(True)
         check = QFormLayout()
         check.addRow(tr("Map"), self.checked)
-        check.addRow(tr("Points a class"), self.per_class)
+        check.addRow(tr("Points per class"), self.per_class)
         check.addRow(row(self.validate, self.report))
 
-        self.why = section(tr("Why these pixels"), self.evidence)
+        self.why = section(tr("Why these pixels"), self.rationale)
         self.start = section(tr("Start from what you have"), start)
         self.check = section(tr("Check a map's accuracy"), check)
         self.work, self.learning, body = QWidget(), QWidget(), QWidget()
@@ -127,10 +126,16 @@ class Dock(QgsDockWidget):
         """`bands` are those that the map shows as red, green and blue."""
         self.work.setVisible(session is not None)
         self.busy.setVisible(session is not None and session.asking)
-        self.advice.setText(_advice(session))
         if session is None:
+            self.advice.setText(
+                tr(
+                    "Add a raster to the project and choose it above. Floewise then asks you about "
+                    "the few pixels that help most, and maps the rest."
+                )
+            )
             return
-        counts, validating = Counter(session.named().values()), isinstance(session, Validation)
+        self.advice.setText(session.advice())
+        counts, validating = Counter(session.named().values()), not session.learns
         self.classes.show_classes(
             session.labels.colours, counts, can_label=session.current is not None
         )
@@ -147,7 +152,7 @@ class Dock(QgsDockWidget):
         self.saved_in.setText(
             tr("Labels are saved at once in the layer {name}.", name=session.labels.layer.name())
         )
-        self.evidence.show_answer(session.answer)
+        self.rationale.show_rationale(session.rationale)
         labels, changed = zip(*session.changes) if session.changes else ((), ())
         self.changes.show_values(labels, changed, f"{changed[-1]:.1%}" if changed else "", floor=0)
 
@@ -165,37 +170,3 @@ class Dock(QgsDockWidget):
         self.profile.show_values(
             range(len(values)), values, note if len(values) <= 3 else note.replace(", ", " … ")
         )
-
-
-def _advice(session: Session | None) -> str:
-    if session is None:
-        return tr(
-            "Add a raster to the project and choose it above. Floewise then asks you about the few "
-            "pixels that help most, and maps the rest."
-        )
-    if len(session.classes) < 2:
-        return tr("Name at least two classes below, or choose an ice preset.")
-    own = session.class_of(session.current)
-    if own:
-        return tr("This pixel is labelled {name}. Press a class's number to change that.", name=own)
-    if isinstance(session, Validation) and not session.asking:
-        done, total = len(session.named()), len(session.labels.by_pixel)
-        if session.current is None:
-            return tr(
-                "{done} of {total} points are labelled. Open the accuracy report.",
-                done=done,
-                total=total,
-            )
-        return tr("Random point {number} of {total}: what is it?", number=done + 1, total=total)
-    if session.current in session.candidates:
-        number = session.candidates.index(session.current) + 1
-        return tr(
-            "Pixel {number} of {count}: what is it? Press its class's number.",
-            number=number,
-            count=len(session.candidates),
-        )
-    if session.current is not None:
-        return tr("What is the pixel that you picked? Press its class's number.")
-    if session.asking:
-        return tr("Choosing pixels to ask about…")
-    return tr("Click a pixel to label it, or go to the next suggestion.")

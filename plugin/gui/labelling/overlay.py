@@ -10,8 +10,7 @@ from qgis.gui import QgsMapCanvas, QgsMapCanvasItem
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
 
-from ...geo.grid import Window
-from ...geo.patches import aligned
+from ...geo.raster.grid import Window
 from .pictures import HIGHLIGHT
 from .session import Session
 
@@ -79,7 +78,7 @@ class Overlay(QgsMapCanvasItem):
         most = min(_LARGEST_PREVIEW, int((_PREVIEW_VALUES * 8 / self._session.scene.bands) ** 0.5))
         width, height = min(seen.width, most), min(seen.height, most)
         corner = seen.left + (seen.width - width) // 2, seen.top + (seen.height - height) // 2
-        return aligned(Window(*corner, width, height)) if width and height else None
+        return Window(*corner, width, height).aligned() if width and height else None
 
     def paint(self, painter: QPainter, *_: object) -> None:
         session = self._session

@@ -4,29 +4,30 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
 
 import numpy as np
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...bridge.interpreter import Interpreter
 from ...core.classes import MAX_CLASSES
+from ...core.errors import UserError
+from ...core.i18n import tr
 from ...core.meanings import class_key, same_as
-from ...core.text import UserError, tr
-from ...geo.grid import Window
-from ...geo.label_layer import LabelLayer
-from ...geo.scene import Scene
-from ...workflows.labelling import Query
+from ...core.protocol import PreviewBlock, Query, Rationale, Suggestion
+from ...geo.raster.grid import Window
+from ...geo.raster.scene import Scene
+from ...geo.samples.label_layer import LabelLayer
 from ..background import Background
 from .assistant import CHIP, Assistant, Setup
 
 
 class Session(QObject):
-    """Pixels are ids, as in `geo.patches`. Methods that save raise UserError if they cannot."""
+    """Pixels are ids, as in `geo.samples.patches`. A failure to save raises UserError."""
 
     changed = pyqtSignal()
     moved = pyqtSignal(object)  # to a pixel that the map should centre on
     answered = pyqtSignal()
+    learns = True  # whether its labels train a model, or only check a map
 
     def __init__(self, scene: Scene, labels: LabelLayer, python: Interpreter) -> None:
         super().__init__()
@@ -35,7 +36,8 @@ class Session(QObject):
         self.candidates: list[int] = []
         self.current: int | None = None
         self.chip: np.ndarray | None = None  # around the current pixel
-        self.answer: dict[str, Any] = {}
+        self.rationale: Rationale | None = None
+        self.learnt_classes: list[str] = []  # as they were for the last suggestion
         self.changes: list[tuple[int, float]] = []  # labels, and the share of the map they changed
         self.asking = False
         self._leading = True  # false once the analyst labels a pixel of their own choosing
@@ -63,6 +65,21 @@ class Session(QObject):
     def named(self) -> dict[int, str]:
         return {pixel: label.name for pixel, label in self.labels.by_pixel.items() if label.name}
 
+    def advice(self) -> str:
+        """Say what the analyst should do next."""
+        if len(self.classes) < 2:
+            return tr("Name at least two classes below, or choose an ice preset.")
+        own = self.class_of(self.current)
+        if own:
+            return tr(
+                "This pixel is labelled {name}. Press a class's number to change that.", name=own
+            )
+        return self._question()
+
+    def report_job(self) -> dict[str, str] | None:
+        """Give the parameters of `accuracy`, if these labels can test a map."""
+        return None
+
     def close(self) -> None:
         self.background.close(self.assistant.close)
 
@@ -88,7 +105,7 @@ class Session(QObject):
         self.background.submit("suggest", partial(self.assistant.suggest, *arguments), then)
         self.changed.emit()
 
-    def preview(self, window: Window, then: Callable[[Any], None]) -> None:
+    def preview(self, window: Window, then: Callable[[PreviewBlock | None], None]) -> None:
         self.background.submit("preview", partial(self.assistant.preview, window), then)
 
     def select(self, pixel: int | None, *, centre: bool = False) -> None:
@@ -178,6 +195,19 @@ class Session(QObject):
         self._undoing.clear()
         self.ask()
 
+    def _question(self) -> str:
+        if self.current in self.candidates:
+            return tr(
+                "Pixel {number} of {count}: what is it? Press its class's number.",
+                number=self.candidates.index(self.current) + 1,
+                count=len(self.candidates),
+            )
+        if self.current is not None:
+            return tr("What is the pixel that you picked? Press its class's number.")
+        if self.asking:
+            return tr("Choosing pixels to ask about…")
+        return tr("Click a pixel to label it, or go to the next suggestion.")
+
     def _set_classes(self, colours: dict[str, str]) -> None:
         self.labels.set_classes(colours)
         self._undoing.clear()
@@ -190,13 +220,14 @@ class Session(QObject):
             self.ask()
         self.select(waiting[0] if waiting and self._leading else None, centre=True)
 
-    def _receive(self, labels: int, classes: list[str], answer: dict[str, Any]) -> None:
-        self.asking, self.answer = False, answer | {"names": classes}
-        if answer.get("changed") is not None and (not self.changes or labels > self.changes[-1][0]):
-            self.changes.append((labels, answer["changed"]))
+    def _receive(self, labels: int, classes: list[str], suggestion: Suggestion) -> None:
+        self.asking, self.rationale, self.learnt_classes = False, suggestion.rationale, classes
+        changed = self.rationale.changed if self.rationale else None
+        if changed is not None and (not self.changes or labels > self.changes[-1][0]):
+            self.changes.append((labels, changed))
         # The pixel in hand is never snatched away: the next key press is meant for it.
         held = [pixel for pixel in self.candidates if pixel == self.current]
-        fresh = [pixel for pixel in answer["ids"] if self.is_open(pixel) and pixel not in held]
+        fresh = [pixel for pixel in suggestion.ids if self.is_open(pixel) and pixel not in held]
         self.candidates = (held + fresh)[: self.query.count]
         if self.current is None and self._leading:
             self.next()

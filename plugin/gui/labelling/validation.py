@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,16 +13,21 @@ from qgis.core import QgsRasterLayer
 from ...bridge.interpreter import Interpreter
 from ...bridge.settings import profile_folder
 from ...core.classes import NO_DATA
-from ...core.text import UserError, tr
-from ...geo.class_raster import ClassRaster
-from ...geo.label_layer import LabelLayer, labels_path
-from ...geo.labels import VALIDATION_COLUMNS
-from ...geo.scene import Scene
+from ...core.errors import UserError
+from ...core.i18n import tr
+from ...core.protocol import Suggestion
+from ...geo.raster.class_raster import ClassRaster
+from ...geo.raster.scene import Scene
+from ...geo.samples.label_layer import LabelLayer, labels_path
+from ...geo.samples.labels import VALIDATION_COLUMNS
+from ...geo.vector.files import file_of_layer
 from .session import Session
 
 
 class Validation(Session):
     """All the points are drawn and saved first, so that the sample is the same after a break."""
+
+    learns = False
 
     def __init__(
         self, scene: Scene, checked: QgsRasterLayer, per_class: int, python: Interpreter
@@ -31,7 +37,7 @@ class Validation(Session):
             raise UserError(
                 tr("{name} is not on the scene's grid. Align it first.", name=classes.name)
             )
-        self.map, self.layer_id = classes, checked.id()
+        self.map, self._layer_id = classes, checked.id()
         # Every temporary map of a scene is called the same, but lies in a folder of its own.
         identity = hashlib.sha256(f"{scene.id} {classes.source}".encode()).hexdigest()[:16]
         path = labels_path(classes.source, "validation", identity, profile_folder())
@@ -42,7 +48,23 @@ class Validation(Session):
     def ask(self) -> None:
         order = np.random.default_rng(0).permutation(sorted(self.labels.by_pixel)).tolist()
         waiting = [pixel for pixel in order if self.is_open(pixel)]
-        self._receive(0, self.classes, {"ids": waiting[: self.query.count]})
+        self._receive(0, self.classes, Suggestion(waiting[: self.query.count]))
+
+    def report_job(self) -> dict[str, str]:
+        report = Path(file_of_layer(self.labels.layer)).with_suffix(".html")
+        return {"RASTER": self._layer_id, "LABELS": self.labels.layer.id(), "REPORT": str(report)}
+
+    def _question(self) -> str:
+        done, total = len(self.named()), len(self.labels.by_pixel)
+        if self.asking:
+            return super()._question()
+        if self.current is None:
+            return tr(
+                "{done} of {total} points are labelled. Open the accuracy report.",
+                done=done,
+                total=total,
+            )
+        return tr("Random point {number} of {total}: what is it?", number=done + 1, total=total)
 
     def _advance(self, done: int) -> None:
         self.current, self._leading = None, True

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from qgis.gui import QgsMapCanvas, QgsMapMouseEvent
 from qgis.PyQt.QtCore import QObject, QPointF, QTimer
 
-from ...geo.grid import Window
+from ...core.protocol import PreviewBlock
+from ...geo.raster.grid import Window
 from .dock import CLASS_PREVIEW, NO_PREVIEW, UNCERTAINTY_PREVIEW
 from .overlay import Overlay
 from .pictures import class_picture, uncertainty_picture
@@ -65,12 +64,12 @@ class CanvasView(QObject):
         if window and self._preview != NO_PREVIEW and not self._session.asking:
             self._session.preview(window, lambda maps: self._show_preview(window, maps))
 
-    def _show_preview(self, window: Window, maps: Any) -> None:
+    def _show_preview(self, window: Window, maps: PreviewBlock | None) -> None:
         self.overlay.preview = None
         if maps and self._preview == CLASS_PREVIEW:
             colours = self._session.labels.colours
-            shown = [colours.get(name, "gray") for name in self._session.answer["names"]]
-            self.overlay.preview = window, class_picture(maps[0], shown)
+            shown = [colours.get(name, "gray") for name in self._session.learnt_classes]
+            self.overlay.preview = window, class_picture(maps.positions, shown)
         elif maps and self._preview == UNCERTAINTY_PREVIEW:
-            self.overlay.preview = window, uncertainty_picture(maps[1])
+            self.overlay.preview = window, uncertainty_picture(maps.uncertainty)
         self.overlay.update()

@@ -1,0 +1,1 @@
+"""Opening, resampling and writing rasters, and where their pixels lie."""

@@ -1,0 +1,34 @@
+"""Which pixels of a scene may be mapped."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+import numpy as np
+from qgis.core import QgsGeometry
+
+from .grid import Grid, Window
+from .rasterize import NOTHING, Rasterizer
+
+
+class Sea:
+    """Everything outside `land` and, where `charted` is given, inside that."""
+
+    def __init__(
+        self, grid: Grid, land: Sequence[QgsGeometry], charted: Sequence[QgsGeometry] | None = None
+    ) -> None:
+        self._grid, self._shapes = grid, (land, charted)
+        self._land = Rasterizer(grid, land) if land else None
+        self._charted = None if charted is None else Rasterizer(grid, charted)
+
+    def on(self, grid: Grid) -> Sea:
+        """The same sea on another grid in the same CRS."""
+        return self if grid == self._grid else Sea(grid, *self._shapes)
+
+    def excluded(self, window: Window) -> np.ndarray:
+        excluded = np.zeros((window.height, window.width), bool)
+        if self._land:
+            excluded |= self._land.burn(window) != NOTHING
+        if self._charted:
+            excluded |= self._charted.burn(window) == NOTHING
+        return excluded

@@ -1,0 +1,1 @@
+"""What models learn from: bags and labels, and the pixels under them."""

@@ -1,0 +1,1 @@
+"""From a downloaded SAR product to a calibrated scene."""

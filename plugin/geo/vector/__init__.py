@@ -1,0 +1,1 @@
+"""Reading, reprojecting, styling and writing layers."""

@@ -1,0 +1,168 @@
+"""How Floewise's layers look."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from qgis.core import (
+    QgsCategorizedSymbolRenderer,
+    QgsColorRampShader,
+    QgsContrastEnhancement,
+    QgsFillSymbol,
+    QgsGraduatedSymbolRenderer,
+    QgsLineSymbol,
+    QgsMapLayer,
+    QgsMarkerSymbol,
+    QgsPalettedRasterRenderer,
+    QgsPalLayerSettings,
+    QgsRasterLayer,
+    QgsRasterShader,
+    QgsRendererCategory,
+    QgsRendererRange,
+    QgsSingleBandGrayRenderer,
+    QgsSingleBandPseudoColorRenderer,
+    QgsSingleSymbolRenderer,
+    QgsVectorLayer,
+    QgsVectorLayerSimpleLabeling,
+)
+from qgis.PyQt.QtGui import QColor
+
+from ...core.i18n import tr
+from ...core.meanings import class_name
+from ...core.staging import STYLE
+from ..raster.class_raster import ClassRaster
+from ..raster.colours import CONCENTRATIONS, WATER
+from ..raster.writer import unwritable
+
+Style = Callable[[QgsMapLayer], None]
+
+# The only text that reaches the tip's HTML is escaped first.
+_BAG_TIP = """[% replace("egg", array('&', '<', '>'), array('&amp;', '&lt;', '&gt;')) %]"""
+
+
+def style_classes(layer: QgsRasterLayer) -> None:
+    """Only the named entries of the file's palette."""
+    named = ClassRaster(layer.source()).names
+    used = [entry for entry in layer.dataProvider().colorTable(1) if int(entry.value) in named]
+    classes = QgsPalettedRasterRenderer.colorTableToClassData(used)
+    layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
+
+
+def style_share(layer: QgsRasterLayer) -> None:
+    """From 0 to 1, the colour of water to that of ice."""
+    style_ramp(layer, [(0.0, WATER), (1.0, "#ffffff")])
+
+
+def style_ramp(layer: QgsRasterLayer, stops: Sequence[tuple[float, str]]) -> None:
+    low, high = stops[0][0], stops[-1][0]
+    ramp = QgsColorRampShader(low, high)
+    ramp.setColorRampItemList(
+        [QgsColorRampShader.ColorRampItem(at, QColor(colour), f"{at:g}") for at, colour in stops]
+    )
+    ramp.setSourceColorRamp(ramp.createColorRamp())
+    shader = QgsRasterShader(low, high)
+    shader.setRasterShaderFunction(ramp)
+    renderer = QgsSingleBandPseudoColorRenderer(layer.dataProvider(), 1, shader)
+    renderer.setClassificationMin(low)
+    renderer.setClassificationMax(high)
+    layer.setRenderer(renderer)
+
+
+def style_backscatter(layer: QgsRasterLayer) -> None:
+    """The first band in grey, stretched over all but its extremes."""
+    provider = layer.dataProvider()
+    low, high = provider.cumulativeCut(1, 0.01, 0.99, layer.extent(), 250_000)
+    stretch = QgsContrastEnhancement(provider.dataType(1))
+    algorithms = QgsContrastEnhancement.ContrastEnhancementAlgorithm
+    stretch.setContrastEnhancementAlgorithm(algorithms.StretchToMinimumMaximum)
+    stretch.setMinimumValue(low)
+    stretch.setMaximumValue(high)
+    renderer = QgsSingleBandGrayRenderer(provider, 1)
+    renderer.setContrastEnhancement(stretch)
+    layer.setRenderer(renderer)
+
+
+def style_concentration(layer: QgsVectorLayer, share: str) -> None:
+    """WMO colours by `share`, an expression from 0 to 1."""
+    ends = [start for start, _, _ in CONCENTRATIONS[1:]] + [1.0]
+    ranges = [
+        QgsRendererRange(start, end, _fill(colour), tr("{tenths} tenths", tenths=label))
+        for (start, label, colour), end in zip(CONCENTRATIONS, ends)
+    ]
+    layer.setRenderer(QgsGraduatedSymbolRenderer(share, ranges))
+    layer.setOpacity(0.6)
+
+
+def style_bags(layer: QgsVectorLayer) -> None:
+    style_concentration(layer, '1 - ("lo_0" + "hi_0") / 2')
+    layer.setMapTipTemplate(_BAG_TIP)
+    layer.setDisplayExpression('"egg"')
+
+
+def style_sigrid(layer: QgsVectorLayer) -> None:
+    """For charts that Floewise writes, whose CT is always a plain code."""
+    special = "map('98', 0, '01', 0.05, '91', 0.95, '92', 1)"
+    style_concentration(layer, f'coalesce(map_get({special}, "CT"), to_real("CT") / 100)')
+
+
+def style_difference(layer: QgsVectorLayer) -> None:
+    steps = [
+        (-1.0, -0.3, "#2166ac", tr("Map has 3 or more tenths less ice")),
+        (-0.3, -0.1, "#92c5de", tr("1 to 3 tenths less")),
+        (-0.1, 0.1, "#f7f7f7", tr("Within a tenth")),
+        (0.1, 0.3, "#f4a582", tr("1 to 3 tenths more")),
+        (0.3, 1.0, "#b2182b", tr("Map has 3 or more tenths more ice")),
+    ]
+    ranges = [QgsRendererRange(low, high, _fill(colour), name) for low, high, colour, name in steps]
+    layer.setRenderer(QgsGraduatedSymbolRenderer("difference", ranges))
+
+
+def style_ice_edge(layer: QgsVectorLayer) -> None:
+    line = QgsLineSymbol.createSimple({"color": "#e3007b", "width": "0.7"})
+    layer.setRenderer(QgsSingleSymbolRenderer(line))
+
+
+def style_labels(layer: QgsVectorLayer, colours: Mapping[str, str], field: str = "class") -> None:
+    categories = [QgsRendererCategory(name, _dot(colour), name) for name, colour in colours.items()]
+    layer.setRenderer(QgsCategorizedSymbolRenderer(field, categories))
+
+
+def colours_of(layer: QgsVectorLayer | None, field: str) -> dict[str, str]:
+    """By class, where a layer is coloured by that field."""
+    renderer = None if layer is None else layer.renderer()
+    if not isinstance(renderer, QgsCategorizedSymbolRenderer) or renderer.classAttribute() != field:
+        return {}
+    named = [category for category in renderer.categories() if class_name(category.value())]
+    return {str(category.value()): category.symbol().color().name() for category in named}
+
+
+def style_suggestions(layer: QgsVectorLayer) -> None:
+    layer.setRenderer(QgsSingleSymbolRenderer(_dot("#00e5ff")))
+    numbers = QgsPalLayerSettings()
+    numbers.fieldName = "rank"
+    text = numbers.format()
+    text.buffer().setEnabled(True)
+    numbers.setFormat(text)
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(numbers))
+    layer.setLabelsEnabled(True)
+
+
+def style_uncertainty(layer: QgsRasterLayer) -> None:
+    style_ramp(layer, [(0.0, "#101828"), (0.5, "#b0407f"), (1.0, "#ffd400")])
+
+
+def _dot(colour: str) -> QgsMarkerSymbol:
+    return QgsMarkerSymbol.createSimple({"color": colour, "outline_color": "black", "size": "2.6"})
+
+
+def _fill(colour: str) -> QgsFillSymbol:
+    return QgsFillSymbol.createSimple({"color": colour, "outline_color": "#202020"})
+
+
+def save_style(layer: QgsMapLayer, path: str, style: Style) -> None:
+    """Beside the file, where QGIS finds it whenever the file is opened."""
+    style(layer)
+    reason, is_saved = layer.saveNamedStyle(str(Path(path).with_suffix(STYLE)))
+    if not is_saved:
+        raise unwritable(path, reason)

@@ -1,0 +1,90 @@
+"""The dock's finished products, made by the algorithms: the whole map, and its accuracy report."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProject, QgsRasterLayer
+from qgis.gui import QgisInterface
+from qgis.PyQt.QtCore import QUrl
+from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtWidgets import QFileDialog
+
+from ...core.errors import UserError
+from ...core.i18n import tr
+from ...geo.vector.files import file_of_layer
+from ..tasks import Task
+from .dock import Dock
+from .session import Session
+
+
+class Exports:
+    def __init__(self, iface: QgisInterface, dock: Dock) -> None:
+        self._iface, self._dock = iface, dock
+        self.task: Task | None = None
+
+    def close(self) -> None:
+        if self.task:
+            self.task.abandon()
+
+    def classify(self, session: Session) -> None:
+        labels = Path(file_of_layer(session.labels.layer))
+        offered = str(labels.with_name(f"{Path(session.scene.name).stem}_map.tif"))
+        path, _ = QFileDialog.getSaveFileName(
+            self._dock, tr("Save the map"), offered, "GeoTIFF (*.tif)"
+        )
+        if not path:
+            return
+        output = Path(
+            path if path.lower().endswith((".tif", ".tiff")) else _unused(Path(f"{path}.tif"))
+        )
+        land = self._dock.land.currentLayer()
+        parameters = {
+            "RASTER": self._dock.raster.currentLayer().id(),
+            "LABELS": session.labels.layer.id(),
+            "MASK": None if land is None else land.id(),
+            # The dock has already made these the model's classes, or new ones.
+            "CLASSES": [name for name in session.classes for _ in range(2)],
+            "START_MODEL": session.setup.model or None,
+            "SPATIAL": session.setup.spatial,
+            "OUTPUT": str(output),
+            "MODEL": _unused(output.with_suffix(".floewise")),
+        }
+        self._run("mapfromlabels", parameters, self._show_map)
+
+    def report(self, session: Session) -> None:
+        parameters = session.report_job()
+        if parameters:
+            self._run("accuracy", parameters, _show_report)
+
+    def _run(
+        self, name: str, parameters: dict[str, Any], then: Callable[[dict[str, Any]], None]
+    ) -> None:
+        def ended(results: dict[str, Any] | None, error: str) -> None:
+            self.task = None
+            if results:
+                then(results)
+            else:
+                self._dock.show_problem(error)
+
+        if self.task:
+            raise UserError(tr("The last job is still running. Its progress is in the status bar."))
+        self.task = Task(name, parameters, ended)
+
+    def _show_map(self, results: dict[str, Any]) -> None:
+        layer = QgsRasterLayer(results["OUTPUT"], Path(results["OUTPUT"]).stem)
+        self._dock.checked.setLayer(QgsProject.instance().addMapLayer(layer))
+        done = tr("The map is ready, and its model is saved beside it.")
+        self._iface.messageBar().pushSuccess("Floewise", done)
+
+
+def _show_report(results: dict[str, Any]) -> None:
+    QDesktopServices.openUrl(QUrl.fromLocalFile(results["REPORT"]))
+
+
+def _unused(path: Path) -> str:
+    """Nobody was asked whether a file of this name may be replaced."""
+    names = (path.with_stem(f"{path.stem}_{n}") if n > 1 else path for n in range(1, 10_000))
+    return str(next(name for name in names if not name.exists()))

@@ -1,0 +1,78 @@
+"""floewise:mapfromlabels"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ...plugin.core.i18n import tr
+from .. import keys, parameters
+from ..algorithm import Algorithm, Group
+
+if TYPE_CHECKING:
+    from ..run import Run
+
+
+class MapFromLabels(Algorithm):
+    ID = "mapfromlabels"
+    GROUP = Group.LABELS
+
+    def displayName(self) -> str:
+        return tr("Map from labelled pixels")
+
+    def help(self) -> list[str]:
+        return [
+            tr(
+                "Classifies any raster from points or polygons that carry a class name or number, "
+                "with support vector machines on each pixel's bands and surroundings."
+            ),
+            tr(
+                "Numbers from 0 to 254 become the map's values. Given a model trained on charts, "
+                "the map starts from that model's, and the labels correct it."
+            ),
+        ]
+
+    def parameters(self) -> list[parameters.Parameter]:
+        start = parameters.model_input(
+            keys.START_MODEL, tr("Model trained on charts"), optional=True
+        )
+        return [
+            parameters.raster(),
+            *parameters.labels(optional=False),
+            parameters.mask(),
+            parameters.unit(),
+            parameters.advanced(start),
+            parameters.spatial(),
+            parameters.seed(),
+            parameters.class_map(),
+            parameters.model_output(optional=True),
+        ]
+
+    def work(self, run: Run) -> None:
+        from ...plugin.geo.raster.sea_mask import Sea
+        from ...plugin.geo.vector.styles import colours_of, style_classes
+        from ...plugin.workflows.labelling import Labeller
+        from ...plugin.workflows.mapping import MappingOptions, classify
+        from ...plugin.workflows.models import open_optional_model, save_model
+
+        path = run.outputs.raster(keys.OUTPUT, style_classes)
+        model_path = run.outputs.file(keys.MODEL)
+        engine = run.start_engine()
+        scene, labels, progress = run.inputs.scene(), run.inputs.labels(), run.progress
+        sea = Sea(scene.grid, run.inputs.mask(scene.grid))
+
+        progress.step(tr("Learning from the labels"), 0.15)
+        start = open_optional_model(engine, run.values.path(keys.START_MODEL), progress)
+        classes = labels.classes(start.classes if start else None)
+        (labelled,) = labels.on([scene], classes, progress)
+        seed, spatial = run.values.integer(keys.SEED), run.values.boolean(keys.SPATIAL)
+        labeller = Labeller.with_random_pool(
+            engine, scene, sea, seed, progress, start=start, spatial=spatial
+        )
+        model = labeller.learn(labelled, classes)
+        save_model(engine, model, model_path, progress)
+
+        progress.part(15, 100)
+        options = MappingOptions(
+            path, colours=colours_of(run.values.layer(keys.LABELS), labels.field)
+        )
+        classify(engine, model, scene, sea, None, options, progress)

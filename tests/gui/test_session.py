@@ -1,0 +1,137 @@
+"""The dock's session, with the test in the engine's place."""
+
+import numpy as np
+import pytest
+from qgis.core import QgsProcessingUtils, QgsRasterLayer, QgsVectorLayer
+from qgis.PyQt.QtCore import QCoreApplication
+
+from floewise.plugin.core.enums import Heuristic
+from floewise.plugin.core.errors import UserError
+from floewise.plugin.core.protocol import Rationale, Suggestion
+from floewise.plugin.geo.raster.scene import Scene
+from floewise.plugin.geo.samples.label_layer import LabelLayer
+from floewise.plugin.gui.labelling import validation
+from floewise.plugin.gui.labelling.session import Session
+from floewise.tests.gis import speckle, write_raster
+
+pytestmark = pytest.mark.usefixtures("qgis_new_project")
+
+
+class Queue:
+    """Holds the newest job on each topic, in place of the background thread."""
+
+    def __init__(self):
+        self.jobs = {}
+
+    def submit(self, topic, work, then):
+        self.jobs[topic] = work, then
+
+    def finish(self, topic):
+        work, then = self.jobs.pop(topic)
+        then(work())
+
+    def suggest(self, ids, changed=None):
+        rationale = Rationale(Heuristic.MS, [], [0] * len(ids), 2, changed)
+        self.jobs.pop("suggest")[1](Suggestion(ids, rationale))
+
+
+@pytest.fixture
+def scene(tmp_path):
+    pixels = speckle(1, 20, 20)
+    pixels[0, 0, 0] = np.nan
+    return Scene(write_raster(tmp_path / "s.tif", pixels))
+
+
+@pytest.fixture
+def session(scene, tmp_path):
+    session = Session(scene, LabelLayer.at(str(tmp_path / "labels.gpkg"), scene), None)
+    session.background = Queue()
+    session.add_classes(["water", "ice"])
+    session.ask()
+    session.background.suggest([11, 22, 33])
+    return session
+
+
+def saved(session):
+    return [row["class"] for row in QgsVectorLayer(session.labels.layer.source()).getFeatures()]
+
+
+def test_a_label_is_saved_at_once_and_the_next_candidate_follows(session):
+    session.label(1)
+    assert (saved(session), session.current, session.asking) == (["ice"], 22, False)
+    assert session.advice().startswith("Pixel 2 of 3")
+
+
+def test_the_end_of_a_batch_asks_for_another_without_the_skipped(session):
+    session.label(0)
+    session.skip()
+    session.label(1)
+    assert (session.asking, session.current) == (True, None)
+    session.background.suggest([22, 11, 44], changed=0.25)
+    assert (session.candidates, session.current, session.changes) == ([44], 44, [(2, 0.25)])
+
+
+def test_undo_takes_back_labels_relabellings_and_skips_in_turn(session):
+    session.label(0)
+    session.select(11)
+    session.label(1)
+    session.skip()
+    for current, classes in ((22, ["ice"]), (11, ["water"]), (11, [])):
+        session.undo()
+        assert (session.current, saved(session)) == (current, classes)
+    assert not session.can_undo
+    assert session.is_open(22)
+
+
+def test_a_new_batch_does_not_snatch_the_pixel_in_hand(session):
+    session.ask()
+    session.background.suggest([55, 66])
+    assert (session.current, session.candidates) == (11, [11, 55, 66])
+
+
+def test_after_a_pixel_of_the_analysts_own_the_map_stays_put(session):
+    session.select(77)
+    session.label(1)
+    session.background.suggest([55])
+    assert session.current is None
+
+
+def test_a_pixel_without_data_cannot_be_labelled(session):
+    session.select(0)
+    session.background.finish("chip")
+    with pytest.raises(UserError, match="no data"):
+        session.label(0)
+    assert saved(session) == []
+
+
+def test_renaming_and_removing_a_class_reach_its_labels(session):
+    session.label(0)
+    session.label(1)
+    with pytest.raises(UserError, match="no other has"):
+        session.rename("ice", " WATER")
+    session.rename("ice", "none")
+    assert saved(session) == ["water", "none"]
+    session.remove_class("water")
+    assert (saved(session), session.classes) == (["none"], ["none"])
+
+
+def test_adopted_labels_join_the_classes_that_they_mean_and_replace_no_label(session):
+    session.label(0)
+    session.adopt({11: "ICE", 50: "open water", 60: "oil"})
+    assert session.named() == {11: "water", 50: "water", 60: "oil"}
+
+
+def test_each_temporary_map_has_random_points_of_its_own(scene, tmp_path, monkeypatch):
+    monkeypatch.setattr(validation, "profile_folder", lambda: tmp_path)
+    files = set()
+    for split in (5, 15):
+        path = QgsProcessingUtils.generateTempFilename("OUTPUT.tif")
+        write_raster(path, np.uint8(np.indices((20, 20))[1] > split), classes=["water", "ice"])
+        checking = validation.Validation(scene, QgsRasterLayer(path), 3, None)
+        while checking.background.busy:
+            QCoreApplication.processEvents()
+        assert len(checking.labels.by_pixel) == 6
+        assert checking.advice().startswith("Random point 1 of 6")
+        files.add(checking.labels.layer.source())
+        checking.close()
+    assert len(files) == 2
