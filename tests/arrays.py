@@ -4,15 +4,18 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
+from scipy import ndimage
 
 from floewise.plugin.core.chips import CORE, MARGIN, NO_BAG, Bounds, Chips, Patch, SceneInfo
 from floewise.plugin.core.classes import NO_DATA
 from floewise.plugin.core.reporting import Silent
-from floewise.plugin.core.simulation import simulate
+from floewise.plugin.core.simulation import simulate, simulate_ice_edge
 from floewise.plugin.engine.active.learner import Learner
-from floewise.plugin.engine.blocks import sample_blocks
-from floewise.plugin.engine.classifier import Classifier
-from floewise.plugin.engine.guidance import guide
+from floewise.plugin.engine.imagery.blocks import sample_blocks
+from floewise.plugin.engine.imagery.radiometry import learn_radiometry
+from floewise.plugin.engine.inference.classifier import Classifier
+from floewise.plugin.engine.inference.guidance import guide
+from floewise.plugin.engine.proportions.samples import Samples, blocks_by_scene
 
 
 @dataclass(frozen=True)
@@ -79,12 +82,56 @@ def cut(scenes, outside, *, context):
 def simulated(seeds, *, stages=False, size=512):
     scenes = [simulate(seed, size) for seed in seeds]
     truth = np.stack([scene.stages if stages else np.minimum(scene.stages, 1) for scene in scenes])
+    return _charted(scenes, truth, np.eye(6 if stages else 2)[truth])
+
+
+def simulated_ice_edges(seeds, size=512):
+    """A pixel's truth is the class that covers most of it, but shares count its parts."""
+    scenes = [simulate_ice_edge(seed, size) for seed in seeds]
+    ice = np.stack([scene.ice for scene in scenes])
+    return _charted(scenes, (ice >= 0.5).astype(np.uint8), np.stack([1 - ice, ice], -1))
+
+
+def simulated_fields(bands=2, contrast=4.0):
+    """Square fields of three classes that differ in brightness, in 16 bags."""
+    random = np.random.default_rng(0)
+    truth = random.integers(0, 3, (8, 8)).repeat(32, 0).repeat(32, 1)[None].astype(np.uint8)
+    bag = np.arange(16).reshape(1, 4, 4).repeat(64, 1).repeat(64, 2)
+    images = contrast * truth[:, None] + random.normal(-20, 2, (1, bands, 256, 256))
+    return Scenes(images.astype(np.float32), truth, bag, bag_means(bag, np.eye(3)[truth], 16))
+
+
+def _charted(scenes, truth, fractions):
     firsts = np.cumsum([0] + [scene.regions.max() + 1 for scene in scenes])
     bag = np.stack([scene.regions + first for scene, first in zip(scenes, firsts)])
-    counts = np.zeros((firsts[-1], 6 if stages else 2))
-    np.add.at(counts, (bag, truth), 1)
-    shares = counts / counts.sum(1, keepdims=True)
+    shares = bag_means(bag, fractions, firsts[-1])
     return Scenes(np.stack([scene.image for scene in scenes]), truth, bag, shares)
+
+
+def bag_means(bag, fractions, bags):
+    """(bags, classes), from `fractions` shaped like `bag` with a last axis of classes."""
+    own = bag != NO_BAG
+    sums = np.stack([np.bincount(bag[own], each, bags) for each in fractions[own].T], 1)
+    return sums / np.maximum(sums.sum(1, keepdims=True), 1e-9)
+
+
+def thin(truth, value):
+    """The pixels of a class that a 5 x 5 opening of that class removes."""
+    own, square = truth == value, np.ones((1,) * (truth.ndim - 2) + (5, 5))
+    return own & ~ndimage.binary_opening(own, square)
+
+
+def near_edges(truth):
+    """The pixels with another class within three rows and columns."""
+    size = (1,) * (truth.ndim - 2) + (7, 7)
+    highest = ndimage.maximum_filter(np.where(truth == NO_DATA, 0, truth), size)
+    return highest > ndimage.minimum_filter(truth, size)
+
+
+def samples_of(scenes, device, labels=None):
+    chips = scenes.chips(labels)
+    imagery = learn_radiometry(chips.scenes, blocks_by_scene(chips), Silent())
+    return Samples(chips, scenes.bounds, *imagery, device)
 
 
 def classifier_for(model, image, device, reporter=None):

@@ -87,6 +87,10 @@ class Bounds:
         shift = (shares / shares.sum(1, keepdims=True) - central) * self.informative()[:, None]
         return Bounds(np.clip(self.lower + shift, 0, 1), np.clip(self.upper + shift, 0, 1))
 
+    def restricted(self, learnt: np.ndarray) -> Bounds:
+        """Leave no room for unlearnt classes. A bag that bounded nothing still bounds nothing."""
+        return Bounds(self.lower, self.upper * (learnt | ~self.informative()[:, None]))
+
     def widened(self, coverage: np.ndarray) -> Bounds:
         """Bounds on the part of each bag that is seen, whatever lies in the rest."""
         seen = coverage[:, None]

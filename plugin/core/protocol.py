@@ -116,9 +116,42 @@ class Checkpoints:
 
 
 @dataclass(frozen=True)
+class ClassAreas:
+    """Each class's share of the training pixels: the chart's least and most, and the model's."""
+
+    least: list[float]
+    most: list[float]
+    mapped: list[float]
+
+
+@dataclass(frozen=True)
+class TrainingSummary:
+    """The counts and errors that a model's file keeps."""
+
+    scenes: int
+    bags: int
+    labelled_pixels: int
+    seed: int
+    proportion_error: float
+    chart_error: float
+    areas: ClassAreas
+
+
+@dataclass(frozen=True)
+class TrainingRecord:
+    summary: TrainingSummary
+    learnt: list[bool]  # for each class, whether the model may predict it
+    curve: np.ndarray  # (rounds, 3): the round, its training loss and its proportion error
+    kept_round: int
+    shares: np.ndarray  # (bags, classes), as the model maps them
+    usual_shares: np.ndarray  # the same over all of training, as wrong bags are learnt in the end
+    held_out: np.ndarray  # (bags,) true for validation bags
+
+
+@dataclass(frozen=True)
 class Trained:
     model: ModelInfo
-    outcome: dict
+    record: TrainingRecord
 
 
 @dataclass(frozen=True)

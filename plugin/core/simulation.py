@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .smoothing import blurred
+
 LAND = 255
 
 # Winter C-band, one row per stage: HH and HV in dB at 35 degrees, HH slope in dB per degree,
@@ -23,6 +25,7 @@ _SIGNATURES = np.array(
 _LOOKS = 10.0
 _SUBSWATHS = 5
 _REGION_PIXELS = 512 * 512 / 14
+_SUBPIXELS = 2  # across a pixel of an ice edge
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class SimulatedScene:
     image: np.ndarray  # (2, size, size) float32: HH and HV in dB
     stages: np.ndarray  # (size, size) uint8: the six stage classes, or LAND
     regions: np.ndarray  # (size, size) int32: the chart's polygons from 0, and -1 on land
+    ice: np.ndarray  # (size, size) float32: the share of each pixel that is ice
+    leads: np.ndarray  # (size, size) bool: open water in cracks through the ice
 
 
 def simulate(seed: int, size: int = 512, *, coast: bool = False) -> SimulatedScene:
@@ -41,7 +46,7 @@ def simulate(seed: int, size: int = 512, *, coast: bool = False) -> SimulatedSce
     packing = 0.55 + 1.2 * into_pack + 0.25 * _smooth_noise(rng, size, 50)
     concentration = np.clip(packing, 0, 1)
 
-    stages, brightness = _lay_ice(rng, concentration)
+    stages, brightness, leads = _lay_ice(rng, concentration)
     image = _backscatter(rng, stages, brightness)
     regions = _draw_regions(rng, concentration)
     if coast:
@@ -49,7 +54,47 @@ def simulate(seed: int, size: int = 512, *, coast: bool = False) -> SimulatedSce
         relief = 2.5 * _smooth_noise(rng, size, 2)[land]
         image[:, land] = np.array([[-9.0], [-17.0]]) + relief
         stages[land], regions[land] = LAND, -1
-    return SimulatedScene(image.astype(np.float32), stages, regions)
+    ice = ((stages > 0) & (stages != LAND)).astype(np.float32)
+    return SimulatedScene(image.astype(np.float32), stages, regions, ice, leads & (stages == 0))
+
+
+def simulate_ice_edge(seed: int, size: int = 512) -> SimulatedScene:
+    """Open water, a pack, and between them filaments that are often narrower than a pixel.
+
+    Its regions are drawn as an analyst would: two huge pure ones, and narrow mixed ones between.
+    """
+    rng, fine = np.random.default_rng(seed), _SUBPIXELS * size
+    heading = rng.uniform(0, 2 * np.pi)
+    turn = np.array([[np.sin(heading), np.cos(heading)], [np.cos(heading), -np.sin(heading)]])
+    origins = _stirred(rng, fine)
+    into_pack = np.tensordot(turn[0], origins - fine / 2, 1) / _SUBPIXELS
+    patchiness = _smooth_noise(rng, fine, 3 * _SUBPIXELS)[tuple(origins.astype(int))]
+    age = np.clip(np.rint(4 + into_pack / 150 + 0.4 * _smooth_noise(rng, fine, 30)), 3, 5)
+    stages = np.where(into_pack > 22 * patchiness, age, 0).astype(np.uint8)
+
+    def pixels(array: np.ndarray) -> np.ndarray:
+        return array.reshape(*array.shape[:-2], size, _SUBPIXELS, size, _SUBPIXELS).mean((-3, -1))
+
+    power = pixels(10 ** (_backscatter(rng, stages, np.zeros(stages.shape)) / 10))
+    ice = pixels(stages > 0).astype(np.float32)
+    zone = np.digitize(blurred(ice, 10), [0.02, 0.5, 0.97])
+    stretch = (np.tensordot(turn[1], np.mgrid[:size, :size], 1) // 130).astype(int)
+    polygon = zone + 4 * stretch * ((zone == 1) | (zone == 2))
+    regions = np.unique(polygon, return_inverse=True)[1].reshape(size, size).astype(np.int32)
+    stages = np.where(ice >= 0.5, age[::_SUBPIXELS, ::_SUBPIXELS], 0).astype(np.uint8)
+    image = (10 * np.log10(power)).astype(np.float32)
+    return SimulatedScene(image, stages, regions, ice, np.zeros((size, size), bool))
+
+
+def _stirred(rng: np.random.Generator, size: int) -> np.ndarray:
+    """Where each point (2, size, size) began, before steady eddies drew the ice into filaments."""
+    down, across = np.gradient(_smooth_noise(rng, size, 18 * _SUBPIXELS))
+    flow = np.stack([across, -down]) / np.hypot(down, across).mean()
+    position = np.mgrid[:size, :size].astype(float)
+    for _ in range(16):
+        row, column = position.astype(int)
+        position = np.clip(position - 2 * _SUBPIXELS * flow[:, row, column], 0, size - 1)
+    return position
 
 
 def _smooth_noise(
@@ -82,8 +127,10 @@ def _cells(
     return cell, second - first, np.clip(centres, 0, size - 1).astype(int)
 
 
-def _lay_ice(rng: np.random.Generator, concentration: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Floes of three sizes, thin ice between them and leads: stages, and dB offsets per floe."""
+def _lay_ice(
+    rng: np.random.Generator, concentration: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Floes of three sizes, thin ice between them and leads: stages, dB offsets, and the leads."""
     size = len(concentration)
     age = 2.4 + 1.3 * concentration + 0.8 * _smooth_noise(rng, size, 60) + rng.normal(0, 0.3)
     frozen = concentration + 0.15 * _smooth_noise(rng, size, 10) > 0.8
@@ -96,12 +143,14 @@ def _lay_ice(rng: np.random.Generator, concentration: np.ndarray) -> tuple[np.nd
         stage = np.clip(np.rint(rng.normal(age[row, column], 0.5)), 2, 5)
         stages[floe] = stage[cell[floe]]
         brightness[floe] = rng.normal(0, 0.8, len(row))[cell[floe]]
+    leads = np.zeros((size, size), bool)
     for fill in (0, 1):
         field = _smooth_noise(rng, size, 28, stretch=3)
         from_crack = np.abs(field) / (np.hypot(*np.gradient(field)) + 1e-9)
         lead = (from_crack < 0.8 + 1.3 * _smooth_noise(rng, size, 25)) & (stages > 0)
         stages[lead], brightness[lead] = fill, 0
-    return stages.astype(np.uint8), brightness
+        leads |= lead
+    return stages.astype(np.uint8), brightness, leads
 
 
 def _backscatter(

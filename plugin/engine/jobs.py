@@ -14,16 +14,16 @@ from ..core import protocol
 from ..core.i18n import tr
 from ..core.protocol import ClassifierHandle, FoldsHandle, LearnerHandle, ModelHandle, PoolHandle
 from ..core.reporting import Reporter
+from .active.experiment import run_experiment
 from .active.learner import Learner
-from .active.protocol import run_experiment
-from .blocks import sample_blocks
-from .classifier import Classifier
 from .device import choose_device
-from .guidance import Guidance, guide
-from .model import Model, load_model
+from .imagery.blocks import sample_blocks
+from .inference.classifier import Classifier
+from .inference.guidance import Guidance, guide
+from .models.model import Model, load_model
 from .status import status
-from .training import device_for, train
-from .validation import score_fold
+from .training.cross_validation import score_fold
+from .training.train import device_for, train
 
 
 class Jobs:
@@ -55,7 +55,7 @@ class Jobs:
 
     @do.register
     def _train(self, job: protocol.Train) -> protocol.Trained:
-        model, outcome = train(
+        model, record = train(
             job.chips,
             job.bounds,
             job.classes,
@@ -65,8 +65,7 @@ class Jobs:
             None if job.start is None else self._models[job.start],
             (job.checkpoints.folder, job.checkpoints.seconds),
         )
-        facts = {"method": model.method, "learnt": model.learnt, "summary": model.summary}
-        return protocol.Trained(self._kept(_taught(model, job.labels)), outcome | facts)
+        return protocol.Trained(self._kept(_taught(model, job.labels)), record)
 
     @do.register
     def _hold_folds(self, job: protocol.HoldFolds) -> FoldsHandle:
@@ -75,20 +74,8 @@ class Jobs:
 
     @do.register
     def _score_fold(self, job: protocol.ScoreFold) -> protocol.FoldScore:
-        held, device = self._folds[job.folds], choose_device(job.device)
-        return protocol.FoldScore(
-            **score_fold(
-                held.chips,
-                held.truth,
-                held.bounds,
-                held.noisy_bounds,
-                job.held_out,
-                held.classes,
-                job.settings,
-                device,
-                self._reporter,
-            )
-        )
+        folds, device = self._folds[job.folds], choose_device(job.device)
+        return score_fold(folds, job.held_out, job.settings, device, self._reporter)
 
     @do.register
     def _open_scene(self, job: protocol.OpenScene) -> protocol.ClassifierInfo:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -12,6 +11,7 @@ from ..core.chips import Bounds
 from ..core.enums import Method
 from ..core.i18n import listed, tr
 from ..core.names import method_names
+from ..core.protocol import ClassAreas, Trained
 from .page import COLOURS, Page, literal
 
 _MOST_CONTRADICTED = 10
@@ -26,23 +26,21 @@ class BagName:
     charted: str
 
 
-def training_report(
-    outcome: dict[str, Any], classes: Sequence[str], bounds: Bounds, names: Sequence[BagName]
-) -> Page:
-    """`outcome` is the answer to the engine's `train` job."""
-    summary, published = outcome["summary"], outcome["method"] == Method.PUBLISHED
+def training_report(trained: Trained, bounds: Bounds, names: Sequence[BagName]) -> Page:
+    record, classes = trained.record, trained.model.names
+    summary, published = record.summary, trained.model.method == Method.PUBLISHED
     page = Page(tr("Floewise training report"))
     page.table(
         (),
         [
-            (tr("Method"), method_names()[outcome["method"]]),
-            (tr("Classes"), listed(np.array(classes)[outcome["learnt"]], 64)),
-            (tr("Scenes"), summary["scenes"]),
-            (tr("Bags"), summary["bags"]),
-            (tr("Labelled pixels"), summary["labelled_pixels"]),
-            (tr("Seed"), summary["seed"]),
-            (tr("Error of the mapped shares"), f"{summary['proportion_error']:.1%}"),
-            (tr("Estimated error of the chart"), f"{summary['chart_error']:.1%}"),
+            (tr("Method"), method_names()[trained.model.method]),
+            (tr("Classes"), listed(np.array(classes)[record.learnt], 64)),
+            (tr("Scenes"), summary.scenes),
+            (tr("Bags"), summary.bags),
+            (tr("Labelled pixels"), summary.labelled_pixels),
+            (tr("Seed"), summary.seed),
+            (tr("Error of the mapped shares"), f"{summary.proportion_error:.1%}"),
+            (tr("Difference from the chart in a typical polygon"), f"{summary.chart_error:.1%}"),
         ],
     )
     page.text(
@@ -51,13 +49,26 @@ def training_report(
             "They are not its accuracy on pixels."
         )
     )
-    if outcome["curve"]:
-        _learning_curve(
-            page, np.array(outcome["curve"]), outcome["kept_round"], published=published
-        )
-    _shares(page, classes, bounds, outcome["shares"], outcome["held_out"])
-    _contradictions(page, classes, bounds, outcome["usual_shares"], names)
+    _areas(page, classes, summary.areas)
+    if len(record.curve):
+        _learning_curve(page, record.curve, record.kept_round, published=published)
+    _shares(page, classes, bounds, record.shares, record.held_out)
+    _contradictions(page, classes, bounds, record.usual_shares, names)
     return page
+
+
+def _areas(page: Page, classes: Sequence[str], areas: ClassAreas) -> None:
+    page.heading(tr("Charted against mapped area"))
+    page.text(tr("As shares of the pixels learnt from, before any guidance by the chart."))
+    rows = zip(classes, areas.least, areas.most, areas.mapped)
+    page.table(
+        (tr("Class"), tr("Charted"), tr("Mapped")),
+        [
+            (name, " \u2013 ".join(dict.fromkeys([f"{least:.1%}", f"{most:.1%}"])), f"{mapped:.1%}")
+            for name, least, most, mapped in rows
+            if most or mapped
+        ],
+    )
 
 
 def _learning_curve(page: Page, curve: np.ndarray, kept: int, *, published: bool) -> None:

@@ -67,16 +67,15 @@ def train(
 
     progress.step(tr("Training"), 1)
     trained = pending.result(progress)
-    outcome = trained.outcome
     save_model(engine, trained.model, options.model_path, progress)
     progress.info(
         tr(
             "Trained on {bags} bags and {labelled_pixels} labelled pixels. The mapped shares "
             "differ from the charted ones by {proportion_error:.1%}.",
-            **outcome["summary"],
+            **vars(trained.record.summary),
         )
     )
     if options.report_path:
         names = [BagName(s.scene.name, b.number, b.description) for s in scenes for b in s.bags]
-        training_report(outcome, classes, bounds, names).save(options.report_path)
+        training_report(trained, bounds, names).save(options.report_path)
     return trained.model

@@ -11,8 +11,8 @@ import sys
 
 from floewise.tests.paths import ROOT
 
-ENGINE = ("networks", "queries", "loop", "accuracy", "table1")
-IN_QGIS = ("installed", "labelling", "scale")
+ENGINE = ("networks", "queries", "loop", "accuracy", "detail", "parts", "table1")
+IN_QGIS = ("real_ice", "installed", "labelling", "scale")
 
 
 def main():

@@ -5,14 +5,15 @@ import torch
 from skimage.feature import graycomatrix, graycoprops
 
 from floewise.plugin.core.enums import Effort, Method
+from floewise.plugin.core.protocol import Settings
 from floewise.plugin.core.reporting import Silent
-from floewise.plugin.engine.baselines import glcm
 from floewise.plugin.engine.device import choose_device
-from floewise.plugin.engine.fit_published import PatchLearner
-from floewise.plugin.engine.model import new_network
-from floewise.plugin.engine.radiometry import learn_radiometry
-from floewise.plugin.engine.samples import Samples, blocks_by_scene
-from floewise.plugin.engine.training import Settings, train
+from floewise.plugin.engine.imagery.radiometry import learn_radiometry
+from floewise.plugin.engine.models import glcm
+from floewise.plugin.engine.models.model import new_network
+from floewise.plugin.engine.proportions.samples import Samples, blocks_by_scene
+from floewise.plugin.engine.training.published import PatchLearner
+from floewise.plugin.engine.training.train import train
 from floewise.tests.arrays import classifier_for, padded, simulated
 from floewise.tests.benchmarks import datasets, plain
 from floewise.tests.benchmarks.report import seconds, table

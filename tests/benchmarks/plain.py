@@ -8,8 +8,8 @@ from torch import nn
 from torch.nn import functional
 from torch.utils.data import DataLoader, TensorDataset
 
-from floewise.plugin.engine import fit_published as paper
-from floewise.plugin.engine.estep import published_labels
+from floewise.plugin.engine.proportions.estep import published_labels
+from floewise.plugin.engine.training import published as paper
 
 
 def paper_network(bands):

@@ -4,14 +4,15 @@ from unittest import mock
 
 import numpy as np
 import torch
-from scipy import ndimage
+from scipy import ndimage, special
 from torch.nn import functional
 
 from floewise.plugin.core.classes import NO_DATA
-from floewise.plugin.engine import fit_unet, training
-from floewise.plugin.engine.crop_learner import CropLearner
-from floewise.plugin.engine.fit import Fit
-from floewise.plugin.engine.samples import gather
+from floewise.plugin.engine.proportions.samples import gather
+from floewise.plugin.engine.training import train as training
+from floewise.plugin.engine.training.fit import Fit
+from floewise.plugin.engine.training.unet import loop as fit_unet
+from floewise.plugin.engine.training.unet.m_step import CropLearner
 from floewise.tests.arrays import Scenes
 
 _SURE = 20.0
@@ -39,11 +40,12 @@ class _OnProportions(CropLearner):
 
     def _loss(self, index):
         samples = self._samples
-        chances = self._log_chances(gather(samples.pixels, index)).exp().permute(0, 2, 3, 1)
+        pixels = gather(samples.pixels, index)
+        probabilities = self._log_probabilities(pixels).exp().permute(0, 2, 3, 1)
         bag = samples.bag[index].flatten()
-        sums = torch.zeros_like(samples.lower).index_add(0, bag, chances.flatten(0, 2))
+        sums = torch.zeros_like(samples.lower).index_add(0, bag, probabilities.flatten(0, 2))
         counts = sums.detach().sum(1, keepdim=True)
-        weights = counts * self.weights[:, None]
+        weights = counts * (samples.upper - samples.lower < 1).any(1, keepdim=True)
         mean = sums / counts.clamp(min=1)
         return -(weights * samples.lower * (mean + 1e-6).log()).sum() / weights.sum()
 
@@ -59,20 +61,25 @@ def training_with(name):
     """A context in which the engine trains its U-Net the rival's way."""
 
     def fit(network, samples, random, reporter, checkpoint, effort, pretrained):
-        points = samples.draw_evenly(random)
         learner = LEARNERS[name](network, samples, random)
-        learner.weights[:] = samples.tensor(samples.sizes > 0)
-        learner.mix_above.fill_(fit_unet.MIX_ABOVE_LATER)
         steps = np.prod(fit_unet.schedule(effort, samples))
         for step in range(steps):
-            learner.pace.fill_(fit_unet.pace(step, steps))
+            learner.rate_scale.fill_(fit_unet.rate_scale(step, steps))
             learner.step()
         network.load_state_dict(learner.average.state_dict())
-        return Fit(
-            [], 0, points, learner.logits[points].float(), samples.bounds.lower, samples.sizes < 0
-        )
+        return Fit([], 0, samples.bounds.lower, samples.bounds.lower, samples.sizes < 0)
 
     return mock.patch.object(training, "fit_unet", fit)
+
+
+def with_scaled_logits(probabilities):
+    """For one scene (classes, h, w): each class's logits run from -5 to 5 between their 2nd and
+    98th percentiles. This follows a summary of arXiv 2603.13573, not its code.
+    """
+    logits = special.logit(probabilities.astype(float).clip(1e-7, 1 - 1e-7))
+    low, high = np.nanpercentile(logits, [2, 98], axis=(1, 2), keepdims=True)
+    scaled = special.expit(10 * ((logits - low) / (high - low + 1e-9)).clip(0, 1) - 5)
+    return scaled / scaled.sum(0)
 
 
 def threshold_maps(scenes: Scenes):

@@ -2,9 +2,10 @@ import pytest
 import torch
 
 from floewise.plugin.core.enums import DeviceChoice, Effort, Method
+from floewise.plugin.core.protocol import Settings
 from floewise.plugin.core.reporting import Silent
 from floewise.plugin.engine.device import choose_device
-from floewise.plugin.engine.training import Settings, train
+from floewise.plugin.engine.training.train import train
 from floewise.tests.arrays import simulated
 
 DEVICES = [DeviceChoice.CPU]
@@ -56,6 +57,6 @@ def model(request, unet, published_run):
 @pytest.fixture
 def briefly(monkeypatch):
     """Training of a few steps, for tests of its plumbing."""
-    monkeypatch.setattr("floewise.plugin.engine.fit_unet.schedule", lambda *_: (4, 4))
-    monkeypatch.setattr("floewise.plugin.engine.fit_published.PATCHES_PER_SCENE", 500)
-    monkeypatch.setattr("floewise.plugin.engine.fit_published.EPOCHS", 22)
+    monkeypatch.setattr("floewise.plugin.engine.training.unet.loop.schedule", lambda *_: (4, 4))
+    monkeypatch.setattr("floewise.plugin.engine.training.published.PATCHES_PER_SCENE", 500)
+    monkeypatch.setattr("floewise.plugin.engine.training.published.EPOCHS", 22)

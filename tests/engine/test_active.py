@@ -12,10 +12,11 @@ from sklearn.svm import SVC
 
 from floewise.plugin.core.enums import RANKINGS, Heuristic, Variant
 from floewise.plugin.core.protocol import Indicators, PixelLabels, Query
-from floewise.plugin.engine.active import heuristics, protocol
-from floewise.plugin.engine.active.features import Features, over_squares
-from floewise.plugin.engine.active.svm import fit_machines, kernel
+from floewise.plugin.engine.active import experiment as protocol
+from floewise.plugin.engine.active import heuristics
 from floewise.plugin.engine.device import plain_cpu
+from floewise.plugin.engine.models.svm import fit_machines, kernel
+from floewise.plugin.engine.models.svm_features import Features, over_squares
 from floewise.tests.arrays import classify, learner_for
 
 seeds = st.integers(0, 10**6)

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from skimage.feature import graycomatrix, graycoprops
 
 from floewise.plugin.core.enums import FeatureSet
-from floewise.plugin.engine.baselines.fit_linear import inverse_calibration, proportion_svm
-from floewise.plugin.engine.baselines.glcm import LEVELS, glcm_statistics
-from floewise.plugin.engine.baselines.texture import TextureMachine
+from floewise.plugin.engine.models.glcm import LEVELS, glcm_statistics
+from floewise.plugin.engine.models.texture import TextureMachine
+from floewise.plugin.engine.training.linear import inverse_calibration, proportion_svm
 
 
 def by_scikit_image(window, step):

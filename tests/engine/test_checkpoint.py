@@ -5,8 +5,9 @@ import torch
 
 from floewise.plugin.core.enums import Effort, Method
 from floewise.plugin.core.errors import Canceled
-from floewise.plugin.engine.checkpoint import Checkpoint
-from floewise.plugin.engine.training import Settings, train
+from floewise.plugin.core.protocol import Settings
+from floewise.plugin.engine.training.checkpoint import Checkpoint
+from floewise.plugin.engine.training.train import train
 from floewise.tests.recording import Recording
 
 
@@ -29,11 +30,11 @@ def run(scenes, cpu, briefly, tmp_path, monkeypatch):
             Settings(method, Effort.QUICK, seed),
         )
         try:
-            model, evidence = train(*data, settings, cpu, log, checkpoints=(str(tmp_path), 0))
+            model, record = train(*data, settings, cpu, log, checkpoints=(str(tmp_path), 0))
         except Canceled:
             return None
         weights = torch.cat([array.flatten() for array in model.network.parameters()])
-        return weights, list(map(list, evidence["curve"])), len(kept)
+        return weights, list(map(list, record.curve)), len(kept)
 
     return run
 

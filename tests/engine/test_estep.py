@@ -5,8 +5,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from floewise.plugin.engine.estep import bag_offsets, published_labels
-from floewise.plugin.engine.trust import _as_charted
+from floewise.plugin.engine.proportions.estep import bag_offsets, published_labels
 
 seeds = st.integers(0, 10**6)
 
@@ -69,10 +68,8 @@ def test_a_share_inside_its_range_is_left_alone_and_one_outside_goes_to_the_near
     assert abs(offsets[1].softmax(0)[1] - 0.7) < 0.005
 
 
-@given(st.floats(0, 1), st.floats(0.01, 0.5))
-def test_the_mean_of_a_noisy_share_is_that_of_sampling_it(share, error):
-    shares = torch.tensor([[share, 1 - share, 0.0]])
-    draws = shares + error * torch.randn(20_000, 3, generator=torch.Generator().manual_seed(0))
-    mean = draws.clamp(0, 1).mean(0)
-    modelled = _as_charted(shares, torch.tensor(error), torch.ones(3, dtype=torch.bool))
-    assert torch.allclose(modelled[0], mean / mean.sum(), atol=0.01)
+def test_no_offset_exceeds_the_cap_however_wrong_the_chart():
+    logits, bag = torch.tensor([[9.0, 0.0, 0.0]] * 5), torch.zeros(5, dtype=torch.long)
+    shares = torch.tensor([[0.0, 1.0, 0.0]])
+    offsets = bag_offsets(logits, bag, shares, shares, cap=1.5)
+    assert torch.allclose(offsets[0, :2], torch.tensor([-1.5, 1.5]), atol=0.01)

@@ -9,7 +9,7 @@ import pytest
 import safetensors.torch
 
 from floewise.plugin.core.errors import UserError
-from floewise.plugin.engine.model import load_model
+from floewise.plugin.engine.models.model import load_model
 from floewise.tests.arrays import classify
 
 
@@ -70,6 +70,7 @@ def test_a_pickle_is_never_run(saved, tmp_path):
         (lambda header: header.update(values=[1, 1]), "not a whole"),
         (lambda header: header["imagery"].update(pixel_size="200"), "not a whole"),
         (lambda header: header["imagery"].update(pixel_size=0), "not a whole"),
+        (lambda header: header["imagery"].update(pixel_sides=[200, 0]), "not a whole"),
         (lambda header: header["imagery"].update(band_names=[1, 2]), "not a whole"),
         (lambda header: header.update(method=17), "not a whole"),
         (lambda header: header["imagery"].update(band_names=[""] * 100_000), "not a whole"),

@@ -4,9 +4,9 @@ from torch.nn import functional
 
 from floewise.plugin.core.enums import Method
 from floewise.plugin.engine.device import choose_device
-from floewise.plugin.engine.gaps import REACH, fill_gaps
-from floewise.plugin.engine.model import new_network
-from floewise.plugin.engine.muon import orthogonalised
+from floewise.plugin.engine.imagery.gaps import REACH, fill_gaps
+from floewise.plugin.engine.models.model import new_network
+from floewise.plugin.engine.training.unet.muon import orthogonalised
 from floewise.tests.benchmarks.plain import paper_network
 
 

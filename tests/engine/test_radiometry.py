@@ -10,8 +10,8 @@ from floewise.plugin.core.chips import SceneInfo
 from floewise.plugin.core.errors import UserError
 from floewise.plugin.core.reporting import Silent
 from floewise.plugin.core.units import AMPLITUDE, POWER
-from floewise.plugin.engine.blocks import sample_blocks
-from floewise.plugin.engine.radiometry import learn_radiometry
+from floewise.plugin.engine.imagery.blocks import sample_blocks
+from floewise.plugin.engine.imagery.radiometry import learn_radiometry
 from floewise.tests.arrays import simulated
 
 UNITS = {

@@ -9,15 +9,15 @@ from floewise.plugin.core.chips import Bounds
 from floewise.plugin.core.classes import NO_DATA
 from floewise.plugin.core.enums import Effort, Method
 from floewise.plugin.core.errors import UserError
+from floewise.plugin.core.protocol import Settings
 from floewise.plugin.core.reporting import Silent
-from floewise.plugin.engine import fit_published
-from floewise.plugin.engine.crop_learner import CropLearner
-from floewise.plugin.engine.estep import published_labels
-from floewise.plugin.engine.model import new_network
-from floewise.plugin.engine.radiometry import learn_radiometry
-from floewise.plugin.engine.samples import Samples, blocks_by_scene
-from floewise.plugin.engine.training import Settings, train
-from floewise.tests.arrays import classify, simulated
+from floewise.plugin.engine.models.model import new_network
+from floewise.plugin.engine.proportions.estep import published_labels
+from floewise.plugin.engine.proportions.samples import Samples
+from floewise.plugin.engine.training import published as fit_published
+from floewise.plugin.engine.training.train import train
+from floewise.plugin.engine.training.unet.m_step import CropLearner
+from floewise.tests.arrays import classify, samples_of, simulated
 from floewise.tests.benchmarks.datasets import with_noise
 from floewise.tests.benchmarks.rivals import threshold_maps
 from floewise.tests.recording import Recording
@@ -36,11 +36,11 @@ def test_the_default_beats_the_published_method_and_a_threshold(unet, published_
 
 
 def test_the_published_method_validates_by_bag_and_keeps_its_best_epoch(published_run, scenes):
-    evidence = published_run[1]
-    epochs, _, errors = np.array(evidence["curve"]).T
-    assert evidence["held_out"].sum() == round(0.2 * len(scenes.shares))
-    assert evidence["kept_round"] == 20 + errors[19:].argmin()
-    assert epochs[-1] == min(evidence["kept_round"] + fit_published.PATIENCE, 100)
+    record = published_run[1]
+    epochs, _, errors = np.array(record.curve).T
+    assert record.held_out.sum() == round(0.2 * len(scenes.shares))
+    assert record.kept_round == 20 + errors[19:].argmin()
+    assert epochs[-1] == min(record.kept_round + fit_published.PATIENCE, 100)
 
 
 def test_labels_change_only_after_the_stochastic_start_and_when_validation_improves(
@@ -75,10 +75,8 @@ def test_a_seed_repeats_on_the_cpu(method, scenes, cpu, briefly):
 def test_a_step_reads_nothing_back_so_that_it_can_be_a_cuda_graph(method, scenes, cpu):
     """The meta device has no values, and like a GPU it refuses tensors left on the CPU."""
     labels = np.where(np.arange(512) == 9, scenes.truth, NO_DATA).astype(np.uint8)
-    chips, meta = scenes.chips(labels), replace(cpu, where=torch.device("meta"))
-    imagery = learn_radiometry(chips.scenes, blocks_by_scene(chips), Silent())
-    samples = Samples(chips, scenes.bounds, *imagery, cpu)
-    samples.device = meta
+    samples = samples_of(scenes, cpu, labels)
+    samples.device = replace(cpu, where=torch.device("meta"))
     vars(samples).update({k: v.to("meta") for k, v in vars(samples).items() if torch.is_tensor(v)})
     network = new_network(method, 2, 2).to("meta")
     if method == Method.UNET:
@@ -125,8 +123,8 @@ def test_a_wrong_polygon_stands_out(fit, scenes):
     shares = scenes.shares.copy()
     shares[wrong] = shares[wrong, ::-1]
     misled = replace(scenes, shares=shares)
-    _, evidence = fit(misled)
-    assert misled.bounds.misfit(evidence["usual_shares"]).argmax() == wrong
+    _, record = fit(misled)
+    assert misled.bounds.misfit(record.usual_shares).argmax() == wrong
 
 
 def test_a_noisy_chart_is_seen_to_be_one_and_still_gives_a_good_map(fit, cpu):
@@ -140,6 +138,13 @@ def test_mean_probability_is_a_concentration(unet, scenes, cpu):
     chance = classify(unet, scenes.images[0], cpu, probability=True)[1][1]
     means = np.bincount(scenes.bag.ravel(), chance.ravel()) / np.bincount(scenes.bag.ravel())
     assert np.abs(means - scenes.shares[:, 1]).mean() < 0.05
+
+
+def test_the_summary_sets_mapped_against_charted_areas(unet, scenes, cpu):
+    areas = unet.summary["areas"]
+    mapped = classify(unet, scenes.images[0], cpu, probability=True)[1].mean((1, 2))
+    assert np.allclose([areas["least"], areas["most"]], np.eye(2)[scenes.truth].mean((0, 1, 2)))
+    assert np.allclose(areas["mapped"], mapped, atol=0.01)
 
 
 def test_fine_tuning_adapts_a_model_to_another_scene(fit, unet, cpu):

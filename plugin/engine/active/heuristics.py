@@ -11,7 +11,7 @@ from torch import Tensor
 
 from ...core.enums import RANKINGS, Heuristic
 from ...core.protocol import Indicators
-from .svm import fit_machines, kernel
+from ..models.svm import fit_machines, kernel
 
 _SHORTLIST = 4
 _CERTAINTY_WEIGHT = 0.6

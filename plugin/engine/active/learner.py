@@ -17,14 +17,14 @@ from ...core.meanings import same_as
 from ...core.protocol import PixelLabels, PreviewBlock, Query, Ranking, Rationale, Suggestion
 from ...core.reporting import Reporter
 from ...core.scoring import uncertainty
-from ..blocks import sample_blocks
-from ..classifier import halo_of, prepared
-from ..model import Model
-from ..radiometry import learn_radiometry
+from ..imagery.blocks import sample_blocks
+from ..imagery.radiometry import learn_radiometry
+from ..inference.classifier import halo_of, prepared
+from ..models.model import Model
+from ..models.svm import fit_machines
+from ..models.svm_classifier import LabelMachine
+from ..models.svm_features import Features
 from . import heuristics
-from .features import Features
-from .machine import LabelMachine
-from .svm import fit_machines
 
 _PSEUDO_LABELS_PER_CLASS, _PSEUDO_LABELS_BY_AREA = 40, 160
 _PSEUDO_LABEL_WEIGHT = 0.003  # against 1 for a label, so that a label overrules the model around it
@@ -44,8 +44,9 @@ class Learner:
         if prior is None:
             self._radiometry, (self._reading,) = learn_radiometry([scene], [blocks], reporter)
         else:
-            self._radiometry, network = prior.radiometry, prior.to_build_on()
-            self._reading = self._radiometry.reading(scene, blocks, reporter, training=True)
+            network = prior.to_build_on()
+            self._reading = prior.radiometry.reading(scene, blocks, reporter, training=True)
+            self._radiometry = prior.radiometry.remembering(self._reading(blocks))
         sample = self._radiometry.standardise(self._reading(blocks))
         self._features = Features.fitted(sample, spatial=spatial, network=network)
         self._prior, self.halo = prior, halo_of(self._features.halo)

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..patch_network import PatchNetwork
-from ..unet import UNet
+from .patch_network import PatchNetwork
+from .unet import UNet
 
 _COMPONENTS, _SHAPED_COMPONENTS = 20, 4
 _SMOOTHINGS = (1, 2, 4, 8)

@@ -7,8 +7,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from .features import Features
 from .svm import Machines
+from .svm_features import Features
 
 ARRAYS = ("centre", "spread", "vectors", "weights", "bias")
 _SHARPNESS = 2.0  # a pixel on the margin gets a probability of about 0.98

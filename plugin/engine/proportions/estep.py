@@ -48,13 +48,7 @@ def _two_class_labels(odds: Tensor, bag: Tensor, lower: Tensor, upper: Tensor) -
 
 
 def bag_offsets(
-    logits: Tensor,
-    bag: Tensor,
-    lower: Tensor,
-    upper: Tensor,
-    *,
-    temperature: float,
-    cap: float,
+    logits: Tensor, bag: Tensor, lower: Tensor, upper: Tensor, *, cap: float, temperature: float = 1
 ) -> Tensor:
     """The least offsets (bags, classes) that bring each bag's shares within its bounds.
 
@@ -66,8 +60,8 @@ def bag_offsets(
     offsets = torch.zeros_like(lower)
 
     def share(odds: Tensor, offset: Tensor) -> Tensor:
-        chance = torch.sigmoid(odds + offset[bag] / temperature)
-        return torch.zeros_like(offset).index_add_(0, bag, chance) / size
+        fraction = torch.sigmoid(odds + offset.index_select(0, bag) / temperature)
+        return torch.zeros_like(offset).index_add_(0, bag, fraction) / size
 
     # Two classes have one free offset, which takes the range of both.
     sweep, reach = ([1], 2.0) if classes == 2 else (list(range(classes)) * 2, 1.0)

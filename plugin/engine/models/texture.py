@@ -9,8 +9,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ...core.enums import FeatureSet
-from ..windows import window_mean
 from .glcm import glcm_statistics, grey_levels
+from .windows import window_mean
 
 PER_BAND = {FeatureSet.ONE_WINDOW: 4, FeatureSet.MANY_WINDOWS: 14}
 

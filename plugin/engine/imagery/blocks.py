@@ -5,9 +5,9 @@ from __future__ import annotations
 import torch
 from torch import Tensor
 
-from ..core.chips import SceneInfo
-from ..core.errors import UserError
-from ..core.i18n import tr
+from ...core.chips import SceneInfo
+from ...core.errors import UserError
+from ...core.i18n import tr
 
 REMEMBERED_BLOCKS = 1024
 _BLOCK = 8

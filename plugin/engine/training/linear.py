@@ -10,10 +10,10 @@ from torch.nn import functional
 
 from ...core.enums import Method
 from ...core.reporting import Reporter
-from ..estep import published_labels
-from ..fit import Fit
-from ..samples import Samples
-from .texture import TextureMachine
+from ..models.texture import TextureMachine
+from ..proportions.estep import published_labels
+from ..proportions.samples import Samples
+from .fit import Fit
 
 PIXELS_PER_SCENE = 3000
 _MOST_PIXELS = 60_000
@@ -51,10 +51,8 @@ def fit_linear(
     weights = torch.from_numpy(planes[:, :-1]) / spread
     machine.linear.weight[:] = weights
     machine.linear.bias[:] = torch.from_numpy(planes[:, -1]) - weights @ centre.double()
-    logits = machine.linear(described)
-    return Fit(
-        [], 0, points, logits, samples.shares(points, logits), np.zeros(len(samples.sizes), bool)
-    )
+    shares = samples.shares(points, machine.linear(described))
+    return Fit([], 0, shares, shares, np.zeros(len(samples.sizes), bool))
 
 
 def inverse_calibration(features: np.ndarray, bag: np.ndarray, shares: np.ndarray) -> np.ndarray:

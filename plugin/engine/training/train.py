@@ -2,37 +2,28 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import asdict
 
 import numpy as np
 import torch
 
-from ..core.chips import Bounds, Chips
-from ..core.classes import NO_DATA
-from ..core.enums import NETWORK_METHODS, Effort, FeatureSet, Method
-from ..core.errors import UserError
-from ..core.i18n import listed, tr
-from ..core.reporting import Reporter
-from .baselines.fit_linear import fit_linear
-from .baselines.texture import TextureMachine
+from ...core.chips import Bounds, Chips
+from ...core.classes import NO_DATA
+from ...core.enums import NETWORK_METHODS, Method
+from ...core.errors import UserError
+from ...core.i18n import listed, tr
+from ...core.protocol import ClassAreas, Settings, TrainingRecord, TrainingSummary
+from ...core.reporting import Reporter
+from ..device import Device, plain_cpu
+from ..imagery.radiometry import learn_radiometry
+from ..models.model import Model, new_network
+from ..models.texture import TextureMachine
+from ..models.unet import UNet
+from ..proportions.samples import Samples, blocks_by_scene
 from .checkpoint import Checkpoint
-from .device import Device, plain_cpu
-from .fit_published import fit_published
-from .fit_unet import fit_unet
-from .model import Model, new_network
-from .radiometry import learn_radiometry
-from .samples import Samples, blocks_by_scene
-from .trust import weigh_chart
-from .unet import UNet
-
-
-@dataclass(frozen=True)
-class Settings:
-    method: Method = Method.UNET
-    effort: Effort = Effort.STANDARD
-    seed: int = 0
-    features: FeatureSet = FeatureSet.MANY_WINDOWS
+from .linear import fit_linear
+from .published import fit_published
+from .unet.loop import fit_unet
 
 
 def device_for(method: Method, device: Device) -> Device:
@@ -49,10 +40,10 @@ def train(
     reporter: Reporter,
     start: Model | None = None,
     checkpoints: tuple[str, float] = ("", 0),
-) -> tuple[Model, dict[str, Any]]:
-    """Learn a model, or carry on from `start`, whose method and scaling it then keeps.
+) -> tuple[Model, TrainingRecord]:
+    """Learn a model, or carry on from `start`, whose classes, method and scaling it then keeps.
 
-    `checkpoints` are a folder and the seconds between them. Also returns what the report plots.
+    `checkpoints` are a folder and the seconds between them.
     """
     torch.manual_seed(settings.seed)
     rng = np.random.default_rng(settings.seed)
@@ -66,7 +57,6 @@ def train(
             new_network(method, *shape) if is_network else TextureMachine(*shape, settings.features)
         )
     else:
-        _check_same_classes(start, classes)
         method, known, network = start.method, np.array(start.learnt), start.to_build_on()
         readings = [
             start.radiometry.reading(scene, some, reporter, training=True)
@@ -78,7 +68,7 @@ def train(
     device = device_for(method, device)
     reporter.info(device.explanation)
     learnt = _learnable_classes(chips, bounds, classes, known, reporter)
-    bounds = restricted(bounds, learnt)
+    bounds = bounds.restricted(learnt)
     samples = Samples(chips, bounds, radiometry, readings, device)
     if not samples.sizes.any():
         raise UserError(
@@ -102,45 +92,37 @@ def train(
         fit = fit_published(network, samples, rng, reporter, checkpoint, pretrained=pretrained)
     checkpoint.discard()
 
-    shares = samples.shares(fit.points, fit.logits)
-    summary = {
-        "scenes": len(chips.scenes),
-        "bags": int(np.count_nonzero(samples.sizes)),
-        "labelled_pixels": len(samples.labelled),
-        "seed": settings.seed,
-        "proportion_error": samples.proportion_error(shares),
-        "chart_error": weigh_chart(fit.logits, fit.points, samples, trained=True).chart_error,
-    }
+    summary = TrainingSummary(
+        scenes=len(chips.scenes),
+        bags=int(np.count_nonzero(samples.sizes)),
+        labelled_pixels=len(samples.labelled),
+        seed=settings.seed,
+        proportion_error=samples.proportion_error(fit.shares),
+        chart_error=samples.chart_error(fit.shares),
+        areas=_areas(samples, fit.shares),
+    )
     values = list(range(len(classes)))
     model = Model(
-        method, network.cpu().eval(), classes, values, learnt.tolist(), radiometry, summary
+        method, network.cpu().eval(), classes, values, learnt.tolist(), radiometry, asdict(summary)
     )
     model.labels.update(start.labels if start else {})
-    evidence = {
-        "curve": fit.curve,
-        "kept_round": fit.kept_round,
-        "shares": shares[:-1],
-        "usual_shares": fit.usual_shares[:-1],
-        "held_out": fit.held_out[:-1],
-    }
-    return model, evidence
+    record = TrainingRecord(
+        summary=summary,
+        learnt=model.learnt,
+        curve=np.array(fit.curve).reshape(-1, 3),
+        kept_round=fit.kept_round,
+        shares=fit.shares[:-1],
+        usual_shares=fit.usual_shares[:-1],
+        held_out=fit.held_out[:-1],
+    )
+    return model, record
 
 
-def restricted(bounds: Bounds, learnt: np.ndarray) -> Bounds:
-    """Bounds with no room for unlearnt classes. A bag that bounded nothing still bounds nothing."""
-    return Bounds(bounds.lower, bounds.upper * (learnt | ~bounds.informative()[:, None]))
-
-
-def _check_same_classes(start: Model, classes: list[str]) -> None:
-    if start.classes != classes:
-        raise UserError(
-            tr(
-                "The starting model maps {known}, but the bags hold {found}. "
-                "Extract the bags with the same classes, or train without a starting model.",
-                known=listed(start.classes),
-                found=listed(classes),
-            )
-        )
+def _areas(samples: Samples, shares: np.ndarray) -> ClassAreas:
+    among = np.isfinite(shares[:, 0])
+    tables = samples.bounds.lower, samples.bounds.upper, shares
+    weights = samples.sizes[among] / max(int(samples.sizes[among].sum()), 1)
+    return ClassAreas(*((weights @ table[among]).tolist() for table in tables))
 
 
 def _learnable_classes(

@@ -12,19 +12,19 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ..core.classes import MAX_BANDS, MAX_CLASSES, NO_DATA
-from ..core.enums import NETWORK_METHODS, Method
-from ..core.errors import UserError
-from ..core.i18n import tr
-from .active.features import Features
-from .active.machine import ARRAYS, LabelMachine
-from .baselines.texture import PER_BAND, TextureMachine
-from .blocks import REMEMBERED_BLOCKS
+from ...core.classes import MAX_BANDS, MAX_CLASSES, NO_DATA
+from ...core.enums import NETWORK_METHODS, Method
+from ...core.errors import UserError
+from ...core.i18n import tr
+from ..imagery.blocks import REMEMBERED_BLOCKS
+from ..imagery.radiometry import Radiometry
 from .patch_network import PatchNetwork
-from .radiometry import Radiometry
+from .svm_classifier import ARRAYS, LabelMachine
+from .svm_features import Features
+from .texture import PER_BAND, TextureMachine
 from .unet import UNet
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _LARGEST_FILE = 256 * 2**20
 _DAMAGE = (
     safetensors.SafetensorError,

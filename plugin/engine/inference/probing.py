@@ -6,11 +6,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.chips import MARGIN
-from ..core.reporting import Reporter
-from .baselines.texture import TextureMachine
+from ...core.chips import MARGIN
+from ...core.reporting import Reporter
+from ..models.texture import TextureMachine
+from ..proportions.samples import Samples
 from .classifier import Classifier
-from .samples import Samples
 
 _CHIPS_AT_ONCE, _PATCHES_AT_ONCE = 8, 500
 

@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.reporting import Reporter
+from ...core.reporting import Reporter
+from ..models.patch_network import PatchNetwork
+from ..proportions.estep import published_labels
+from ..proportions.samples import Samples
 from .checkpoint import Checkpoint
-from .estep import published_labels
 from .fit import Fit
-from .patch_network import PatchNetwork
-from .samples import Samples
 
 PATCHES_PER_SCENE = 10_000
 MOST_PATCHES = 200_000
@@ -121,8 +121,8 @@ def fit_published(
         checkpoint.keep(state, curve=curve, best=(least_error, best_epoch))
         reporter.progress(epoch / min(best_epoch + 2 * PATIENCE, EPOCHS))
     torch._foreach_copy_(weights, best_weights)
-    logits = learner.logits(drawn)
-    return Fit(curve, best_epoch, drawn, logits, samples.shares(drawn, logits), held_out)
+    shares = samples.shares(drawn, learner.logits(drawn))
+    return Fit(curve, best_epoch, shares, shares, held_out)
 
 
 def _validation_bags(samples: Samples, rng: np.random.Generator) -> np.ndarray:

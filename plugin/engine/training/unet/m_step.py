@@ -10,30 +10,31 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.classes import NO_DATA
-from .gaps import fill
+from ....core.chips import MARGIN
+from ....core.classes import NO_DATA
+from ...imagery.gaps import fill
+from ...models.unet import UNet
+from ...proportions.samples import Samples, gather
 from .muon import Muon
-from .samples import Samples, gather
-from .trust import TEMPERATURE
-from .unet import UNet
 
-CROP = 64
-BATCH = 10
-_MUON_RATE, _ADAM_RATE = 0.02, 0.01
-_AVERAGING = 0.03
+CROP = 40
+BATCH = 32
+_MUON_RATE = 0.02
+_ADAM_RATE = 0.01
+_EMA_RATE = 0.06
 _GAIN_JITTER = 0.1
 _CENTRES = 200_000
-_MIX_CELLS = (6, 3, 1)
-_GAP_CROPS = 2
-_LABELLED_CROPS = 3
-_LABELLED_SHARE = 0.25
+_MIX_CELLS = (4, 2, 1)
+_MASK_THRESHOLD = 0.5
+_GAP_CROPS = 6
+_LABELLED_SHARE = 0.25  # of the crops, and of the loss
 _HEAVIEST_LABEL = 200.0
 
 
 class CropLearner:
     """Its tensors are changed in place only, so that a step can be replayed as a CUDA graph.
 
-    A pixel's soft label is softmax((`logits` + its bag's `offsets`) / TEMPERATURE).
+    A pixel's soft label is softmax(`logits` + its bag's `offsets`).
     """
 
     def __init__(self, network: UNet, samples: Samples, rng: np.random.Generator) -> None:
@@ -41,13 +42,11 @@ class CropLearner:
         self.network, self.average = network.train(), copy.deepcopy(network)
         self.logits = torch.zeros(len(samples.bag), samples.classes, dtype=torch.half, device=where)
         self.offsets = torch.zeros_like(samples.lower)
-        self.weights = torch.zeros_like(samples.lower[:, 0])
-        self.mix_above = torch.zeros((), device=where)  # the higher, the less is swapped
-        self.pace = torch.zeros((), device=where)  # of the learning rates
+        self.rate_scale = torch.zeros((), device=where)
         self.loss = torch.zeros((), device=where)
 
         self._samples = samples
-        self._centres = samples.draw(_CENTRES * samples.sizes / samples.sizes.sum(), rng)
+        self._centres = samples.draw(_CENTRES * samples.weights / samples.weights.sum(), rng)
         square = samples.square(CROP)
         self._turns = torch.stack([s.rot90(n) for s in (square, square.T) for n in range(4)])
         named = dict(network.named_parameters())
@@ -68,9 +67,9 @@ class CropLearner:
         loss = self._loss(self._crop_indices())
         loss.backward()
         with torch.no_grad():
-            self._muon.step(self.pace * _MUON_RATE)
+            self._muon.step(self.rate_scale * _MUON_RATE)
             self._adam_step()
-            torch._foreach_lerp_(self._averaged, self._live, _AVERAGING)
+            torch._foreach_lerp_(self._averaged, self._live, _EMA_RATE)
             self.loss += loss
 
     def _adam_step(self) -> None:
@@ -81,30 +80,30 @@ class CropLearner:
         torch._foreach_lerp_(square, torch._foreach_mul(gradients, gradients), 0.02)
         size = torch._foreach_add(torch._foreach_sqrt(square), 1e-8)
         update = torch._foreach_div(mean, size)
-        torch._foreach_mul_(update, self.pace * _ADAM_RATE)
+        torch._foreach_mul_(update, self.rate_scale * _ADAM_RATE)
         torch._foreach_sub_(self._outer, update)
 
     def _loss(self, index: Tensor) -> Tensor:
         samples = self._samples
         bag = samples.bag[index].long()
         logits = gather(self.logits, index) + gather(self.offsets, bag)
-        labels = (logits.contiguous() / TEMPERATURE).softmax(1) * self.weights[bag][:, None]
+        labels = logits.contiguous().softmax(1) * (bag < samples.bags)[:, None]
         if len(samples.labelled):
             labels = self._with_labelled_pixels(labels, samples.label[index][:, None])
 
         pixels = gather(samples.pixels, index)
-        # Ragged pieces of other crops make edges whose place is known, though no bag tells of one.
-        fields = [self._ragged(BATCH, cells) for cells in _MIX_CELLS]
-        swapped = torch.cat([f[n :: len(fields)] for n, f in enumerate(fields)]) > self.mix_above
+        # CutMix-style masks make edges whose place is known, though no bag tells of one.
+        fields = [self._smooth_noise(BATCH, cells) for cells in _MIX_CELLS]
+        swapped = torch.cat([f[n :: len(fields)] for n, f in enumerate(fields)]) > _MASK_THRESHOLD
         pixels = torch.where(swapped, pixels.roll(1, 0), pixels)
         labels = torch.where(swapped, labels.roll(1, 0), labels)
         # Filled gaps are as smooth as water, so the network must learn to look past them.
-        gap = self._ragged(_GAP_CROPS, 2) > 0.3
+        gap = self._smooth_noise(_GAP_CROPS, 2) > 0.3
         pixels[-_GAP_CROPS:] = fill(pixels[-_GAP_CROPS:].float(), gap)
         labels[-_GAP_CROPS:] *= ~gap
-        return -(labels * self._log_chances(pixels)).sum() / labels.sum().clamp(min=1)
+        return -(labels * self._log_probabilities(pixels)).sum() / labels.sum().clamp(min=1)
 
-    def _log_chances(self, pixels: Tensor) -> Tensor:
+    def _log_probabilities(self, pixels: Tensor) -> Tensor:
         """Of each class, with each crop's brightness jittered."""
         gain = self._noise(BATCH, 1, 1, 1) + self._noise(BATCH, pixels.shape[1], 1, 1) / 2
         pixels = (pixels + _GAIN_JITTER * gain).contiguous(memory_format=torch.channels_last)
@@ -115,10 +114,12 @@ class CropLearner:
     def _crop_indices(self) -> Tensor:
         side, centres = self._samples.side, self._pick(self._centres, BATCH)
         if len(self._samples.labelled):
-            centres[:_LABELLED_CROPS] = self._pick(self._samples.labelled, _LABELLED_CROPS)
-        jitter = torch.randint(-8, 9, (2, BATCH), device=centres.device)
-        top = (centres // side % side - CROP // 2 + jitter[0]).clamp(0, side - CROP)
-        left = (centres % side - CROP // 2 + jitter[1]).clamp(0, side - CROP)
+            count = round(_LABELLED_SHARE * BATCH)
+            centres[:count] = self._pick(self._samples.labelled, count)
+        place = torch.stack([centres // side % side, centres % side]) - CROP // 2
+        place += torch.randint(-CROP // 4, CROP // 4 + 1, place.shape, device=place.device)
+        # Margins have no labels, so a crop takes in little of them.
+        top, left = place.clamp(MARGIN - 4, side - CROP - MARGIN + 4)
         corner = centres // side**2 * side**2 + top * side + left
         return corner[:, None, None] + self._pick(self._turns, BATCH)
 
@@ -130,8 +131,8 @@ class CropLearner:
         classes = torch.arange(self._samples.classes, device=label.device)[:, None, None]
         return torch.where(known, weight * (label == classes), soft)
 
-    def _ragged(self, count: int, cells: int) -> Tensor:
-        """Smooth noise (count, 1, CROP, CROP) with `cells` independent values across."""
+    def _smooth_noise(self, count: int, cells: int) -> Tensor:
+        """Noise (count, 1, CROP, CROP) with `cells` independent values across."""
         return functional.interpolate(self._noise(count, 1, cells, cells), CROP, mode="bilinear")
 
     def _noise(self, *shape: int) -> Tensor:

@@ -10,15 +10,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.classes import NO_DATA
-from ..core.errors import UserError
-from ..core.i18n import tr
-from . import gaps
-from .device import Device
-from .model import Model
-from .radiometry import Radiometry, Reading
+from ...core.chips import ALIGNMENT
+from ...core.classes import NO_DATA
+from ...core.errors import UserError
+from ...core.i18n import tr
+from ..device import Device
+from ..imagery import gaps
+from ..imagery.radiometry import Radiometry, Reading
+from ..models.model import Model
 
-_ALIGNMENT = 8
 _GPU_TILE = 2048
 _SMALLEST_TILE = 64
 _EXCLUDED = -1e4
@@ -26,13 +26,13 @@ _EXCLUDED = -1e4
 
 def halo_of(network_halo: int) -> int:
     """The context that a block needs: the network's own, and more to fill gaps from."""
-    return -(-(network_halo + gaps.REACH) // _ALIGNMENT) * _ALIGNMENT
+    return -(-(network_halo + gaps.REACH) // ALIGNMENT) * ALIGNMENT
 
 
 def prepared(stored: Tensor, radiometry: Radiometry, reading: Reading, network_halo: int) -> Tensor:
     """A block (bands, h, w) as a batch of one for a network: standardised, gapless and aligned."""
     x = radiometry.standardise(reading(stored[None]))
-    short = [-side % _ALIGNMENT for side in x.shape[2:]]
+    short = [-side % ALIGNMENT for side in x.shape[2:]]
     if any(short):
         x = functional.pad(x, (0, short[1], 0, short[0]), value=np.nan)
     spare = halo_of(network_halo) - network_halo
@@ -42,7 +42,7 @@ def prepared(stored: Tensor, radiometry: Radiometry, reading: Reading, network_h
 class Classifier:
     """Blocks come with `halo` pixels of context on each side, NaN beyond the scene's edge.
 
-    Blocks that start at multiples of 8 give the same result however the scene is cut.
+    Blocks that start at multiples of ALIGNMENT give the same result however the scene is cut.
     """
 
     def __init__(self, model: Model, reading: Reading, device: Device) -> None:
@@ -96,7 +96,7 @@ class Classifier:
         halo, tile = self.halo, self.tile
         height, width = (side - 2 * halo for side in pixels.shape[1:])
         classes = torch.full((height, width), NO_DATA, dtype=torch.uint8)
-        chances = torch.full((len(self._values) * probability, height, width), torch.nan)
+        probabilities = torch.full((len(self._values) * probability, height, width), torch.nan)
 
         def classify_tile(corner: tuple[int, int]) -> None:
             top, left = corner
@@ -111,10 +111,10 @@ class Classifier:
                 logits = logits + offsets[:, rows, columns].to(logits.device)
             classes[rows, columns] = self._likeliest(logits).masked_fill_(missing, NO_DATA)
             if probability:
-                chances[:, rows, columns] = logits.softmax(0).masked_fill_(missing, torch.nan)
+                probabilities[:, rows, columns] = logits.softmax(0).masked_fill_(missing, torch.nan)
 
         list(self._pool.map(classify_tile, product(range(0, height, tile), range(0, width, tile))))
-        return classes.numpy(), chances.numpy() if probability else None
+        return classes.numpy(), probabilities.numpy() if probability else None
 
     def _likeliest(self, logits: Tensor) -> Tensor:
         """As argmax over the first axis, which PyTorch does many times slower on a CPU."""

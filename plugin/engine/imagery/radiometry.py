@@ -14,13 +14,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core import bands as band_roles
-from ..core.bands import ANGLE, POLARISATIONS
-from ..core.chips import SceneInfo
-from ..core.errors import UserError
-from ..core.i18n import listed, tr
-from ..core.reporting import Reporter
-from ..core.units import (
+from ...core import bands as band_roles
+from ...core.bands import ANGLE, POLARISATIONS
+from ...core.chips import SceneInfo
+from ...core.errors import UserError
+from ...core.i18n import listed, tr
+from ...core.reporting import Reporter
+from ...core.units import (
     AMPLITUDE,
     AS_STORED,
     DECISIVE,

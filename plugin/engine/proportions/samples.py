@@ -7,12 +7,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ..core.chips import Bounds, Chips
-from ..core.classes import NO_DATA
-from .blocks import sample_blocks
-from .device import Device
-from .gaps import fill_gaps
-from .radiometry import Radiometry, Reading
+from ...core.chips import Bounds, Chips
+from ...core.classes import NO_DATA
+from ..device import Device
+from ..imagery.blocks import sample_blocks
+from ..imagery.gaps import fill_gaps
+from ..imagery.radiometry import Radiometry, Reading
 
 _CHIPS_AT_ONCE = 16
 _POINTS = 80_000
@@ -41,6 +41,7 @@ class Samples:
     ) -> None:
         self.device = device
         self.scene_count = len(chips.scenes)
+        self.scene = self.tensor(chips.scene.astype(np.int64))  # of each chip
         count, bands, self.side, _ = chips.pixels.shape
         self.bags, self.classes = bounds.lower.shape
 
@@ -64,6 +65,8 @@ class Samples:
         bag = renumbered.astype(np.int32)[chips.bag.ravel()]
         self.sizes = np.bincount(bag, minlength=self.bags + 1)
         self.sizes[-1] = 0
+        # The ice edge lies in narrow polygons beside huge ones, which must not drown them.
+        self.weights = np.sqrt(self.sizes)
         self._bag_on_host = bag
         self.bag = self.tensor(bag)
         self.label = self.tensor(chips.label.ravel())
@@ -98,17 +101,33 @@ class Samples:
 
     def shares(self, points: Tensor, logits: Tensor) -> np.ndarray:
         """The shares (bags + 1, classes) of each bag's points by class; NaN where it has none."""
-        mapped = functional.one_hot(logits.argmax(1), self.classes).float()
-        sums = torch.zeros_like(self.lower).index_add_(0, self.bag[points], mapped)
+        return self._bag_means(points, functional.one_hot(logits.argmax(1), self.classes).float())
+
+    def expected_shares(self, points: Tensor, logits: Tensor) -> np.ndarray:
+        """The same, with each point divided among the classes by its probabilities."""
+        return self._bag_means(points, logits.softmax(1))
+
+    def _bag_means(self, points: Tensor, fractions: Tensor) -> np.ndarray:
+        sums = torch.zeros_like(self.lower).index_add_(0, self.bag[points], fractions)
         return (sums / sums.sum(1, keepdim=True)).cpu().numpy()
 
     def proportion_error(self, shares: np.ndarray) -> float:
         """Equation 4 over the bags that have shares, measured to the bounds."""
+        return self._misfit(shares, self.sizes)
+
+    def chart_error(self, shares: np.ndarray) -> float:
+        """The same with the bags' training `weights`, so that a huge pure one hides nothing.
+
+        It holds the model's error as well as the chart's.
+        """
+        return self._misfit(shares, self.weights)
+
+    def _misfit(self, shares: np.ndarray, weights: np.ndarray) -> float:
         among = np.isfinite(shares[:, 0])
         if not among.any():
             return 0.0
         squared = self.bounds.misfit(shares)[among] ** 2
-        return float(np.sqrt(np.average(squared, weights=self.sizes[among])))
+        return float(np.sqrt(np.average(squared, weights=weights[among])))
 
 
 def gather(table: Tensor, index: Tensor) -> Tensor:

@@ -8,16 +8,17 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..core.chips import Bounds, Chips
-from ..core.reporting import Reporter
-from ..core.smoothing import blurred
+from ...core.chips import Bounds, Chips
+from ...core.reporting import Reporter
+from ...core.smoothing import blurred
+from ..proportions.estep import bag_offsets
+from ..proportions.samples import Samples
+from ..training.unet.loop import trust
 from .classifier import Classifier
 from .probing import logits_at
-from .samples import Samples
-from .training import restricted
-from .trust import weigh_chart
 
 _STRENGTH = 0.5
+_LARGEST_OFFSET = 1.0
 _BLUR_PER_BAG_WIDTH = 0.2
 
 
@@ -54,16 +55,16 @@ def guide(
 ) -> Guidance:
     """`cells` holds the bag at the centre of each cell of `step` pixels, or -1."""
     model = classifier.model
-    bounds = restricted(bounds, np.array(model.learnt))
+    bounds = bounds.restricted(np.array(model.learnt))
     samples = Samples(chips, bounds, model.radiometry, [classifier.reading], classifier.device)
     if not samples.sizes.any():
         return Guidance(torch.zeros(samples.classes, 1, 1), step, 0.0)
     points = samples.draw_evenly(np.random.default_rng(0))
-    verdict = weigh_chart(
-        logits_at(classifier, samples, points, reporter), points, samples, trained=True
-    )
+    logits, bag = logits_at(classifier, samples, points, reporter), samples.bag[points].long()
+    error = samples.chart_error(samples.expected_shares(points, logits))
+    offsets = bag_offsets(logits, bag, samples.lower, samples.upper, cap=_LARGEST_OFFSET)
 
-    field = _STRENGTH * verdict.offsets.cpu().numpy()[cells].transpose(2, 0, 1)
+    field = _STRENGTH * trust(error) * offsets.cpu().numpy()[cells].transpose(2, 0, 1)
     bag_width = np.sqrt(np.median(np.bincount(cells[cells >= 0], minlength=1)))
     smooth = blurred(field, max(_BLUR_PER_BAG_WIDTH * bag_width, 1))
-    return Guidance(torch.from_numpy(smooth), step, verdict.chart_error)
+    return Guidance(torch.from_numpy(smooth), step, error)

@@ -13,8 +13,8 @@ from ...core.i18n import tr
 from ...core.protocol import Experiment, Indicators, LearningCurve
 from ...core.reporting import Reporter
 from ...core.scoring import confusion, kappa
+from ..models.svm import fit_machines
 from . import heuristics
-from .svm import fit_machines
 
 FIRST_PER_CLASS, POOL, ROUNDS, BATCH = 5, 700, 20, 5
 _MOST_TEST_PIXELS = 10_000

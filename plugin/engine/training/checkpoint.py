@@ -17,8 +17,8 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from ..core.i18n import tr
-from ..core.reporting import Reporter
+from ...core.i18n import tr
+from ...core.reporting import Reporter
 
 _KEPT = 5
 
@@ -80,7 +80,8 @@ class Checkpoint:
     @cached_property
     def _path(self) -> Path:
         digest = hashlib.sha256()
-        for module in sorted(Path(__file__).parent.glob("*.py")):  # an update may train otherwise
+        # An update to any of the engine's code may train otherwise.
+        for module in sorted(Path(__file__).parents[1].rglob("*.py")):
             digest.update(module.read_bytes())
         for part in self._inputs:
             is_array = isinstance(part, np.ndarray)

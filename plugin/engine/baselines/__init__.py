@@ -1,1 +1,0 @@
-"""The linear baselines that the Alter-CNN paper compares with, on hand-crafted features."""

@@ -1,0 +1,1 @@
+"""Reading any scene in a model's terms."""

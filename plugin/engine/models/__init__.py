@@ -1,0 +1,1 @@
+"""The networks and SVMs, and the file that holds one."""

@@ -1,0 +1,1 @@
+"""Bags of pixels, and labels that fit their shares."""

@@ -1,0 +1,1 @@
+"""From bags to a model, by each method."""

@@ -1,0 +1,1 @@
+"""Alter-CNN with a U-Net, the default method."""

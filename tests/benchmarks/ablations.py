@@ -1,0 +1,33 @@
+"""The default method with one part taken out."""
+
+from contextlib import nullcontext
+from unittest import mock
+
+from floewise.plugin.engine.proportions import mixture, samples
+from floewise.plugin.engine.training.unet import loop as fit_unet
+from floewise.plugin.engine.training.unet import m_step as crop_learner
+
+_local_features, _start = mixture.local_features, samples.Samples.__init__
+
+
+def _weighted_by_size(self, *arguments):
+    _start(self, *arguments)
+    self.weights = self.sizes.astype(float)
+
+
+WITHOUT = {
+    "the Gaussians": (fit_unet, "_MIXTURE_WEIGHT", 0),
+    "their restarts": (mixture, "_RESTARTS", 0),
+    "their roughness": (mixture, "local_features", lambda *a: _local_features(*a)[:, :-1]),
+    "sharpening": (fit_unet, "_SHARPENING", 1),
+    "trust": (fit_unet, "_LEAST_TRUST", 1),
+    "the floor on areas": (fit_unet, "_LEAST_AREA", 0),
+    "square-root sampling": (samples.Samples, "__init__", _weighted_by_size),
+    "CutMix": (crop_learner, "_MASK_THRESHOLD", 99),
+    "brightness jitter": (crop_learner, "_GAIN_JITTER", 0),
+}
+
+
+def training(learner):
+    """A context in which the engine lacks that part, if `learner` names one."""
+    return mock.patch.object(*WITHOUT[learner]) if learner in WITHOUT else nullcontext()
