@@ -108,15 +108,23 @@ class Algorithm(QgsProcessingAlgorithm):
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback | None,
     ) -> dict[str, Any]:
+        try:
+            return self._results(parameters, context, feedback or QgsProcessingFeedback())
+        except Exception as error:
+            message = message_for(error)
+        # QGIS keeps the traceback for good, so it must hold no frame with open files in it.
+        raise QgsProcessingException(message)
+
+    def _results(
+        self,
+        parameters: dict[str, Any],
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> dict[str, str | float]:
         from .run import Run
         from .values import Values
 
-        try:
-            values = Values(self, self.resolved(parameters), context)
-            with ExitStack() as ending:
-                run = Run(values, feedback or QgsProcessingFeedback(), ending)
-                self.work(run)
-            return run.outputs.results
-        except Exception as error:
-            message = message_for(error)
-        raise QgsProcessingException(message)  # outside the handler, so that it shows no traceback
+        with ExitStack() as ending:
+            run = Run(Values(self, self.resolved(parameters), context), feedback, ending)
+            self.work(run)
+        return run.outputs.results

@@ -20,7 +20,7 @@ from ..plugin.geo.raster.scene import Scene
 from ..plugin.geo.samples.bag_layer import read_bags
 from ..plugin.geo.samples.bags import SceneBags
 from ..plugin.geo.samples.labels import Labels
-from ..plugin.geo.vector.files import file_of_layer, files_behind
+from ..plugin.geo.vector.files import file_of_layer, files_behind, layers_behind
 from ..plugin.geo.vector.sources import placed_polygons
 from . import keys
 from .values import Values
@@ -41,7 +41,7 @@ class Inputs:
         self._values, self._staging = values, staging
         self._cleanup, self._reporter = cleanup, reporter
         self._transforms = values.context.transformContext()
-        self.layers = list(self._all_layers())
+        self.layers = [each for layer in self._all_layers() for each in layers_behind(layer)]
         staging.protect(self._all_files())
 
     def matcher(self) -> Matcher:
@@ -94,7 +94,13 @@ class Inputs:
 
     def _scene_of(self, layer: QgsRasterLayer) -> Scene:
         scene = Scene.of_layer(layer, self.unit())
-        undeclared = sorted({value for band in scene.fill.values for value in band})
+        undeclared = sorted(
+            {
+                value
+                for band in (*scene.fill.values, filter(None, scene.fill.borders))
+                for value in band
+            }
+        )
         if undeclared:
             values = listed(f"{value:g}" for value in undeclared)
             self._reporter.info(

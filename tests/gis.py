@@ -4,7 +4,7 @@ import numpy as np
 import processing
 import pytest
 from osgeo import gdal, gdal_array, osr
-from qgis.core import QgsFeature, QgsGeometry, QgsProcessingFeedback, QgsVectorLayer
+from qgis.core import QgsFeature, QgsGeometry, QgsProcessingFeedback, QgsProject, QgsVectorLayer
 
 from floewise.tests.paths import REAL_DATA
 
@@ -95,6 +95,11 @@ def memory_layer(rows, crs="EPSG:3413", shape="MultiPolygon"):
         feature.setAttributes([row.get(name) for name in fields])
         assert layer.dataProvider().addFeature(feature)
     return layer
+
+
+def in_project(layer):
+    """QGIS keeps the parameters of a failed run for good, and crashes if a layer outlives it."""
+    return QgsProject.instance().addMapLayer(layer)
 
 
 def rows_of(layer):

@@ -6,12 +6,15 @@ Values come as small blocks of pixels (blocks, height, width), with NaN for no d
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
 CO_POLARISED, CROSS_POLARISED = ("HH", "VV", "CH", "CV"), ("HV", "VH")
 POLARISATIONS = (*CO_POLARISED, *CROSS_POLARISED)
 ANGLE = "incidence angle"
+MOST_RADAR_BANDS = 4
+_WEAKEST_DECIBELS = -60
 _DEGREES = (5.0, 75.0)
 
 
@@ -23,9 +26,9 @@ def polarisation_in(name: str) -> str | None:
 
 def role_named(name: str) -> str | None:
     """A polarisation or ANGLE, if the name tells."""
-    if re.search(r"inciden|angle|theta|(?<![a-z])(inc|ia)(?![a-z])", name, re.IGNORECASE):
-        return ANGLE
-    return polarisation_in(name)
+    angle = re.search(r"inciden|angle|theta|(?<![a-z])(inc|ia)(?![a-z])", name, re.IGNORECASE)
+    # The role comes first: `HH_angle_corrected` is backscatter, and `incidence_HH` is not.
+    return polarisation_in(name[: angle.start()]) or ANGLE if angle else polarisation_in(name)
 
 
 def degrees_in_unit(blocks: np.ndarray) -> float | None:
@@ -44,19 +47,47 @@ def degrees_in_unit(blocks: np.ndarray) -> float | None:
 
 
 def role_of(name: str, blocks: np.ndarray) -> str | None:
-    return role_named(name) or (ANGLE if degrees_in_unit(blocks) else None)
+    named = role_named(name)
+    return ANGLE if named != polarisation_in(name) or degrees_in_unit(blocks) else named
 
 
 def is_in_decibels(blocks: np.ndarray) -> bool:
     """Backscatter from the sea is weaker than 0 dB, and linear values are not negative."""
     values = blocks[np.isfinite(blocks) & (blocks != 0)]
-    return bool(len(values)) and bool(np.quantile(values, 0.9) < 0 or np.median(values) < -1)
+    if not len(values) or np.median(values) < _WEAKEST_DECIBELS:
+        return False
+    return bool(np.quantile(values, 0.9) < 0 or np.median(values) < -1)
 
 
-def is_linear_backscatter(name: str, blocks: np.ndarray) -> bool:
+def linear_bands(
+    bands: Sequence[np.ndarray], names: Sequence[str], *, is_stated: bool
+) -> list[int]:
+    """Find the bands of linear backscatter. `is_stated` tells that the scene surely has some.
+
+    Smooth sea can hide that a band is one, so in a radar's few bands one vouches for its like.
+    """
+    evident = [k for k, band in enumerate(bands) if _is_linear_backscatter(names[k], band)]
+    if not (is_stated or (evident and len(bands) <= MOST_RADAR_BANDS)):
+        return evident
+    is_named = any(role_named(name) in POLARISATIONS for name in names)
+    calibrated = {bool(np.nanmedian(bands[k]) < 2) for k in evident} or {True, False}
+    return [
+        k
+        for k, band in enumerate(bands)
+        if k in evident
+        or (
+            len(np.unique(band[band > 0])) > 2
+            and np.nanmedian(band) > 0
+            and role_of(names[k], band) in (POLARISATIONS if is_named else (None,))
+            and bool(np.nanmedian(band) < 2) in calibrated
+        )
+    ]
+
+
+def _is_linear_backscatter(name: str, blocks: np.ndarray) -> bool:
     """It is positive and either names its polarisation or is speckled and skewed toward bright."""
     values = blocks[np.isfinite(blocks)]
-    if not len(values) or is_in_decibels(blocks) or role_of(name, blocks) == ANGLE:
+    if not len(values) or np.median(values) < 0 or role_of(name, blocks) == ANGLE:
         return False
     low, middle, high = np.quantile(values, [0.01, 0.5, 0.99])
     if low == high or low < -high or (middle > 2 and high <= 255):  # a picture of bytes, perhaps

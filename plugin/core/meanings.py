@@ -14,7 +14,8 @@ from .errors import UserError
 from .i18n import listed, tr
 
 WATER, ICE = ICE_AND_WATER
-LAND = "land"
+LAND, NO_CLASS = "land", "no data"
+LEFT_OUT = (LAND, NO_CLASS)  # where the other side has no such class
 _NEW, _YOUNG, _THIN, _THICK, _OLD = STAGES[1:]
 FIRST_YEAR = "first-year ice"
 _RENUMBERING_GAIN = 0.25
@@ -35,7 +36,11 @@ _ICE_WORDS = r"\b(sea ?ice|ice|glaces?( de mer)?)\b"
 # The first pattern that is found in a key decides.
 _SURFACES = (
     (WATER, r"^(ice ?free( water)?|(not|no|without) (sea ?)?ice|(libre de|sans) glaces?)$"),
-    (None, r"\b(not|no|free|or|and|ou|et|pond|ponds|melt|melted|on|icy|slushy)\b"),
+    (NO_CLASS, r"^(no ?data|unclassified|unlabell?ed|masked)$"),
+    (
+        None,
+        r"\b(0|zero|absent|under|below|less|not|no|free|or|and|ou|et|pond|ponds|melt|melted|on|icy|slushy)\b",
+    ),
     (LAND, r"^(land|coast|terre|glacier|(land|shelf) ice|ice (shelf|sheet|cap))$"),
     (None, r"\b(water|eau)\b.*\b(ice|glace)\b|\b(ice|glace)\b.*\b(water|eau)\b"),
     (
@@ -63,7 +68,9 @@ def class_key(value: object) -> str:
 
 
 def meaning_of(name: str) -> str | None:
-    """WATER, ICE, LAND, FIRST_YEAR or one of the stages, if the name is a usual one for that."""
+    """Give WATER, ICE, FIRST_YEAR, a stage or one of LEFT_OUT, for a usual name of that."""
+    if re.search("[<≤]", name):  # Under a tenth of ice is open water.
+        return None
     letters = unicodedata.normalize("NFD", class_key(name))
     key = " ".join(re.findall(r"\w+", "".join(c for c in letters if not unicodedata.combining(c))))
     kind = " ".join(re.sub(_ICE_WORDS, "", key).split())
@@ -74,7 +81,7 @@ def meaning_of(name: str) -> str | None:
 
 
 def is_ice(meaning: str | None) -> bool:
-    return meaning not in (None, WATER, LAND)
+    return meaning not in (None, WATER, *LEFT_OUT)
 
 
 def is_number(name: str) -> bool:
@@ -145,19 +152,27 @@ class Matcher:
     def require(
         self, found: Sequence[str], known: Mapping[int, str], source: str
     ) -> dict[str, int]:
-        """As `match`, but asks about any name that is left over, unless it means land."""
+        """As `match`, but asks about any name that is left over, unless it is one of LEFT_OUT."""
         matched = self.match(found, known)
-        left = [n for n in found if n not in matched and meaning_of(self.meant(n)) != LAND]
+        left = [n for n in found if n not in matched and meaning_of(self.meant(n)) not in LEFT_OUT]
         if left:
             raise question(source, left, known)
         return matched
 
-    def table(self, found: Mapping[int, str], known: Mapping[int, str], source: str) -> np.ndarray:
-        """For each byte in a raster of the classes found, the known value or NO_DATA.
+    def answerable(self, classes: Mapping[int, str], source: str) -> dict[int, str]:
+        """Call each of a raster's classes by its value, if an answer does."""
+        if meaning_of(self.answers.get(str(NO_DATA), NO_CLASS)) not in LEFT_OUT:
+            raise UserError(
+                tr(
+                    "In {source}, 255 always means no data. Give that class another value.",
+                    source=source,
+                )
+            )
+        return {v: str(v) if self.is_answered(str(v)) else name for v, name in classes.items()}
 
-        An answer may give one of the raster's classes by its value, even if it has a name.
-        """
-        names = {v: str(v) if self.is_answered(str(v)) else name for v, name in found.items()}
+    def table(self, found: Mapping[int, str], known: Mapping[int, str], source: str) -> np.ndarray:
+        """Give the known value, or NO_DATA, for each byte in a raster of the classes found."""
+        names = self.answerable(found, source)
         matched = self.require(list(names.values()), known, source)
         values = [matched.get(names.get(value, ""), NO_DATA) for value in range(NO_DATA + 1)]
         return np.array(values, np.uint8)

@@ -22,9 +22,17 @@ _PARTS = {
 }
 
 
+def shares_projection(file: Path) -> bool:
+    """Tell whether a CSV's .prj is that of another file, which cannot do without it."""
+    others = (file.with_suffix(ending) for ending in (".shp", ".asc"))
+    return file.suffix.lower() == ".csv" and any(other.exists() for other in others)
+
+
 def with_sidecars(file: Path) -> list[Path]:
     """A file, and those that belong to it if they exist. Its style is not among them."""
-    parts = (file.with_suffix(part) for part in _PARTS.get(file.suffix.lower(), ()))
+    parts = [file.with_suffix(part) for part in _PARTS.get(file.suffix.lower(), ())]
+    if shares_projection(file):
+        parts.remove(file.with_suffix(".prj"))
     return [file, *(file.with_name(file.name + ending) for ending in _ENDINGS), *parts]
 
 

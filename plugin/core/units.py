@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from .bands import CO_POLARISED, CROSS_POLARISED, polarisation_in
+from .bands import CO_POLARISED, CROSS_POLARISED, linear_bands, polarisation_in
 from .errors import UserError
 from .i18n import tr
 
@@ -74,6 +74,19 @@ def surprise(bands: Sequence[np.ndarray], names: Sequence[str]) -> dict[int, flo
     if any(re.search(r"(?i)(sigma|gamma|beta)_?(0|nought)", name) for name in names):
         found[AMPLITUDE] += 2 * DECISIVE  # These are powers, though some users take their root.
     return found
+
+
+def likeliest_units(
+    bands: Sequence[np.ndarray], names: Sequence[str], stated: int | None
+) -> list[int]:
+    """Give each band's unit: AS_STORED for any but linear backscatter."""
+    linear = linear_bands(bands, names, is_stated=bool(stated))
+    unit = stated
+    if linear and unit is None:
+        unit = min(
+            LINEAR, key=surprise([bands[k] for k in linear], [names[k] for k in linear]).__getitem__
+        )
+    return [(unit or AS_STORED) * (k in linear) for k in range(len(bands))]
 
 
 def is_uncalibrated(bands: Sequence[np.ndarray]) -> bool:

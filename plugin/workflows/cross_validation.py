@@ -102,7 +102,7 @@ def _matched(
                     name=truth.name,
                 )
             )
-        matched[same[0]] = truth, matcher.table(truth.classes(progress), classes, truth.name)
+        matched[same[0]] = truth, matcher.table(truth.present(progress), classes, truth.name)
     return matched
 
 

@@ -18,8 +18,9 @@ USUAL = {
     "thin first-year ice": "thin FYI|Thin first year",
     "thick first-year ice": "thick first-year ice|medium FYI",
     "old ice": "MYI|multi-year ice|multiyear|second year ice|vieille glace",
+    "no data": "No data|Unclassified",
     "land": "land|terre|ice shelf|glacier",
-    None: "0|1|forest|old|grey|rice|not water|melt pond|water on ice|ice/water|none|class 1",
+    None: "0|old|rice|not water|melt pond|water on ice|ice/water|none|class 1|ice <10%|0% ice",
 }
 
 

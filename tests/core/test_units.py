@@ -35,6 +35,8 @@ def test_units_that_are_stated(text, unit):
         ("cv", "CV"),
         ("localIncidenceAngle", bands.ANGLE),
         ("inc_map", bands.ANGLE),
+        ("HH_angle_corrected", "HH"),
+        ("incidence_HH", bands.ANGLE),
         ("ch1", None),
         ("zinc", None),
     ],

@@ -23,6 +23,7 @@ from floewise.tests.gis import (
     POLAR,
     Log,
     box,
+    in_project,
     labels_from,
     memory_layer,
     read,
@@ -88,7 +89,7 @@ def test_a_draft_goes_by_names_and_leaves_land_out(tmp_path):
 
 
 def test_zero_is_not_taken_for_water(tmp_path):
-    layer = QgsRasterLayer(write_raster(tmp_path / "m.tif", HALVES))
+    layer = in_project(QgsRasterLayer(write_raster(tmp_path / "m.tif", HALVES)))
     with pytest.raises(
         QgsProcessingException, match="classes 0, 1, which could be any of water, ice"
     ):
@@ -122,6 +123,32 @@ def test_the_same_points_score_the_same_or_are_asked_about(mapped, names, answer
     assert (
         run("accuracy", RASTER=mapped, LABELS=points(*names), CLASSES=answers)["ACCURACY"] == 0.95
     )
+
+
+@pytest.mark.parametrize(
+    ("values", "classes", "answers"),
+    [
+        ([1, 1, 0, 0], (), "0,ice,1,water"),
+        ([1, 1, 2, 2], (), "1,water,2,ice"),
+        ([0, 2, 1, 1], ["calm water", "ice", "rough water"], None),
+        ([0, 0, 1, 2], ["water", "level", "ridged"], "level,ice,ridged,ice"),
+        ([0, 2, 1, 1], ["water", "ice", "land", "cloud"], None),
+    ],
+)
+def test_a_maps_classes_are_put_in_the_truths_terms(mapped, tmp_path, values, classes, answers):
+    quarters = np.uint8(values)[np.indices((64, 64))[1] // 16]
+    other = write_raster(tmp_path / "o.tif", quarters, classes=classes)
+    assert run("accuracy", RASTER=other, TRUTH=mapped, CLASSES=answers)["ACCURACY"] == 1
+    assert (
+        sides_of(run("draftchart", RASTER=other, CLASSES=answers, OUTPUT="memory:")["OUTPUT"])[0]
+        == "98"
+    )
+
+
+def test_ice_of_value_255_is_not_passed_over(tmp_path):
+    mask = write_raster(tmp_path / "m.tif", 255 * HALVES)
+    with pytest.raises(QgsProcessingException, match="255 always means no data"):
+        run("draftchart", RASTER=mask, CLASSES="0,water,255,ice", OUTPUT="memory:")
 
 
 def test_a_truth_that_is_numbered_otherwise(example, trained, tmp_path):
@@ -218,7 +245,9 @@ def test_a_table_of_coordinates_by_its_path(mapped, tmp_path, header):
         separator.join(map(str, [*to_degrees.transform(row.geometry().asPoint()), row["class"]]))
         for row in rows_of(points("water", "ice"))
     ]
-    (tmp_path / "labels.csv").write_text("\n".join(lines))
+    (tmp_path / "labels.csv").write_text(
+        "\n".join([*lines, separator.join(["-999", "-999", "ice"])])
+    )
     assert run("accuracy", RASTER=mapped, LABELS=tmp_path / "labels.csv")["ACCURACY"] == 0.95
 
 

@@ -14,6 +14,7 @@ from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 from floewise.tests.gis import (
     Log,
     box,
+    in_project,
     labels_from,
     memory_layer,
     read,
@@ -127,6 +128,23 @@ def test_a_failed_run_leaves_a_geopackages_layer_as_it_was(mapped, tmp_path):
     assert layers_in(file) == {"chart": 1}
 
 
+def test_a_geopackage_that_cannot_take_a_layer_is_refused_at_once(mapped, tmp_path):
+    (tmp_path / "empty.gpkg").touch()
+    gdal.Translate(str(tmp_path / "raster.gpkg"), mapped)
+    for name, cause in (("empty", "cannot be opened"), ("raster", "holds a raster")):
+        with pytest.raises(QgsProcessingException, match=cause):
+            run("draftchart", RASTER=mapped, OUTPUT=table(tmp_path / f"{name}.gpkg", name))
+    run("draftchart", RASTER=mapped, OUTPUT=table(tmp_path / "new" / "work.gpkg", "chart"))
+    assert layers_in(tmp_path / "new" / "work.gpkg") == {"chart": 2}
+
+
+def test_a_virtual_layers_source_is_an_input(bagging, tmp_path):
+    file = run("native:savefeatures", INPUT=bagging["CHART"], OUTPUT=tmp_path / "c.gpkg")["OUTPUT"]
+    chart = in_project(QgsVectorLayer(f"?layer=ogr:{file}:c", "virtual", "virtual"))
+    with pytest.raises(QgsProcessingException, match="one of the inputs"):
+        run("extractbags", **bagging | {"CHART": chart, "OUTPUT": file})
+
+
 def test_sources_of_sources_are_inputs_too(mapped, tmp_path):
     gdal.Translate(str(tmp_path / "inner.vrt"), mapped)
     gdal.BuildVRT(str(tmp_path / "outer.vrt"), [str(tmp_path / "inner.vrt")])
@@ -136,11 +154,13 @@ def test_sources_of_sources_are_inputs_too(mapped, tmp_path):
     assert contents(tmp_path) == before
 
 
-@pytest.mark.parametrize("output", ["chart.dbf", "chart.csv"])
-def test_an_inputs_sidecars_are_not_replaced(bagging, tmp_path, output):
+@pytest.mark.parametrize(
+    ("output", "cause"), [("chart.dbf", "one of the inputs"), ("chart.csv", "the .prj")]
+)
+def test_an_inputs_sidecars_are_not_replaced(bagging, tmp_path, output, cause):
     run("native:savefeatures", INPUT=bagging["CHART"], OUTPUT=tmp_path / "chart.shp")
     before = contents(tmp_path)
-    with pytest.raises(QgsProcessingException, match=r"chart\.shp, one of the inputs"):
+    with pytest.raises(QgsProcessingException, match=cause):
         run(
             "extractbags",
             **bagging | {"CHART": tmp_path / "chart.shp", "OUTPUT": tmp_path / output},

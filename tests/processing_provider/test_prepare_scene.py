@@ -199,6 +199,12 @@ def test_any_raster_is_resampled(example, tmp_path, crs):
     assert powers[0] == pytest.approx(powers[1], rel=0.03)
 
 
+def test_a_smooth_band_is_converted_with_its_fellow(tmp_path):
+    decibels = np.float32([-14, -26])[:, None, None] + (speckle(2, 64, 64) + 18) * [[[0.1]], [[1]]]
+    path = write_raster(tmp_path / "s.tif", np.float32(10 ** (decibels / 20)))
+    assert np.allclose(prepared(path, tmp_path, PIXEL_SIZE=100, UNIT=3)[1], decibels, atol=1e-3)
+
+
 def test_a_picture_is_resampled_but_not_made_decibels(tmp_path):
     picture = np.random.default_rng(0).integers(1, 255, (3, 40, 40), np.uint8)
     _, pixels = prepared(write_raster(tmp_path / "rgb.tif", picture), tmp_path, PIXEL_SIZE=200)

@@ -24,8 +24,8 @@ from ...core.units import (
     AMPLITUDE,
     AS_STORED,
     DECISIVE,
-    LINEAR,
     POWER,
+    likeliest_units,
     surprise,
     unit_names,
     unit_question,
@@ -34,7 +34,6 @@ from .blocks import REMEMBERED_BLOCKS, by_band, describe, thinned
 
 _FLOOR_DB = -50.0
 _DB_PER_DISTANCE = 3.0
-_MOST_BANDS_SHUFFLED = 4
 # Readings compete by cost, in log odds. One that halves the distance from the model's imagery
 # gains just enough to pay for doubting the bands' order, or the unit that the model assumed.
 _DOUBT, _NEAR = 4 * math.log(2), 0.15
@@ -149,7 +148,7 @@ class Radiometry:
                     known=len(known),
                 )
             )
-        if len(known) > _MOST_BANDS_SHUFFLED or not any(self.decibels):
+        if len(known) > band_roles.MOST_RADAR_BANDS or not any(self.decibels):
             return [stored]
         shared = set(found) & set(known) - {""}
         return [
@@ -263,7 +262,9 @@ def learn_radiometry(
     scenes: list[SceneInfo], blocks: list[Tensor], reporter: Reporter
 ) -> tuple[Radiometry, list[Reading]]:
     """The first scene sets the band order and the pixel size; the others are read to match it."""
-    units, sides = _first_units(scenes[0], _arrays(blocks[0])), scenes[0].pixel_sides
+    # The likelier unit will do, since the other would only scale what the model learns from.
+    units = likeliest_units(list(_arrays(blocks[0])), scenes[0].band_names, scenes[0].unit)
+    sides = scenes[0].pixel_sides
     as_first = Reading(list(range(len(units))), units, [1] * len(units))
     negative = (by_band(as_first(blocks[0])).median(1).values < 0).tolist()
     decibels = [bool(unit) or below for unit, below in zip(units, negative)]
@@ -285,15 +286,3 @@ def learn_radiometry(
     reference = describing(as_first(blocks[0]))
     readings = [reference.reading(s, b, reporter, training=True) for s, b in zip(scenes, blocks)]
     return describing(torch.cat([read(b) for read, b in zip(readings, blocks)])), readings
-
-
-def _first_units(scene: SceneInfo, bands: np.ndarray) -> list[int]:
-    """The likelier unit will do: the other would only scale what the model learns from."""
-    names = scene.band_names
-    linear = [k for k, band in enumerate(bands) if band_roles.is_linear_backscatter(names[k], band)]
-    unit = scene.unit
-    if linear and unit is None:
-        unit = min(
-            LINEAR, key=surprise(list(bands[linear]), [names[k] for k in linear]).__getitem__
-        )
-    return [(unit or AS_STORED) * (k in linear) for k in range(len(bands))]

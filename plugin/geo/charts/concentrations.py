@@ -25,9 +25,12 @@ def whole_of_ct(rows: list[Row], unit: ShareUnit) -> int | None:
     foreign, is_sigrid = found - CONCENTRATION.keys(), bool(_ONLY_IN_SIGRID & rows[0].keys())
     is_padded = any(re.fullmatch(r"0\d", text) for text in texts)
     is_either = len(found) > 1 and found <= _EITHER and not (is_sigrid or is_padded)
+    largest = max((number_in(code.rstrip("+")) for code in found), default=0)
+    # A unit that the user gives holds, unless the values cannot be in it.
+    if unit in WHOLE and 0 < largest <= WHOLE[unit] and not (is_sigrid and found & {"91", "92"}):
+        return WHOLE[unit]
     if unit == ShareUnit.CODES or not (foreign or is_either):
         return None
-    largest = max(number_in(code.rstrip("+")) for code in found)
     if is_sigrid and largest > 10 and "100" not in foreign:
         return None  # Some of its codes are mistyped, and those polygons are left out.
     if unit != ShareUnit.AUTOMATIC:

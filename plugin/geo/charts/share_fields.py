@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Sequence
 
 from ...core.classes import ICE_AND_WATER, MAX_CLASSES
@@ -19,6 +20,12 @@ _ROUNDING = 0.05
 
 
 WHOLE = {ShareUnit.FRACTION: 1, ShareUnit.TENTHS: 10, ShareUnit.PERCENT: 100}
+
+
+def _subject(field: str) -> str:
+    """Say what a field such as `OW_pct` or `WaterFrac` is the share of."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", field)
+    return re.sub(r"(?i)(pct|perc|frac|conc|share|prop|tenth)[a-z]*|%", "", words)
 
 
 class FieldDecoder:
@@ -51,7 +58,7 @@ class FieldDecoder:
             "shares from 0 to {whole} in {names}", whole=self._whole, names=listed(chosen)
         )
         named = chosen if len(chosen) > 1 else [f"not {chosen[0]}", chosen[0]]
-        self._is_of_water = is_ice and meaning_of(chosen[0]) == WATER
+        self._is_of_water = is_ice and meaning_of(_subject(chosen[0])) == WATER
         self.classes: Sequence[str] = ICE_AND_WATER if is_ice else named
 
     def __call__(self, row: Row) -> Shares | Surface:
@@ -103,11 +110,16 @@ class FieldDecoder:
         if largest <= 1 + 1e-6:
             return 1
         sums = [sum(values) for values in table if sum(values)]
-        # Charts write 99 for unknown, so it alone does not make the other values percent.
-        if any(sum(v for v in values if v != 99) > 10 * (1 + _ROUNDING) for values in table):
+        # Charts write codes such as 99 for unknown, so one large value among small ones is doubted.
+        distinct = {value for values in table for value in values if value}
+        large = {value for value in distinct if value > 10 * (1 + _ROUNDING)}
+        doubted = large if len(large) == 1 and (distinct > large or 99 in large) else set()
+        if any(
+            sum(v for v in values if v not in doubted) > 10 * (1 + _ROUNDING) for values in table
+        ):
             return 100
         if (
-            largest < 99
+            not doubted
             and len(self._fields) > 1
             and all(abs(total - 10) <= 10 * _ROUNDING for total in sums)
         ):

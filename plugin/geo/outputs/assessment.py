@@ -11,7 +11,17 @@ from ...core import scoring
 from ...core.classes import NO_DATA
 from ...core.errors import UserError
 from ...core.i18n import tr
-from ...core.meanings import ICE, Matcher, check_numbering, class_key, is_ice, is_number, meaning_of
+from ...core.meanings import (
+    ICE,
+    LEFT_OUT,
+    WATER,
+    Matcher,
+    check_numbering,
+    class_key,
+    is_ice,
+    is_number,
+    meaning_of,
+)
 from ...core.reporting import Reporter
 from ..raster.areas import PixelAreas
 from ..raster.class_raster import ClassRaster, counts_of
@@ -42,7 +52,7 @@ def assess(
     true_classes = (
         dict(enumerate(reference.names))
         if isinstance(reference, Labels)
-        else reference.classes(reporter)
+        else reference.present(reporter)
     )
     found = list(true_classes.values())
     classes = mapped.classes(reporter)
@@ -50,10 +60,14 @@ def assess(
     if (
         isinstance(reference, ClassRaster)
         and not matcher.answers
-        and _are_values(classes, true_classes)
+        and _are_values(classes, reference.classes(reporter))
     ):
-        classes, is_by_value = true_classes, True
+        classes, is_by_value = reference.classes(reporter), True
     names, merged = _comparable(classes, found, matcher)
+    # An answer about a number that the map has in place of a name is not about the truth's values.
+    matcher.answerable(classes, mapped.name)
+    spent = set(classes.values()) - set(found)
+    matcher = Matcher({key: meant for key, meant in matcher.answers.items() if key not in spent})
     labelled, renumbered = NO_LABELS, np.arange(_VALUES, dtype=np.uint8)
     if isinstance(reference, Labels):
         (labelled,) = reference.on([mapped], names, reporter, _MOST_PIXELS_EACH)
@@ -78,9 +92,9 @@ def assess(
             true[taught], trained_on = NO_DATA, trained_on + int(taught.sum())
         matrix += counts_of(values.astype(np.uint16) << 8 | true, _VALUES**2).reshape(matrix.shape)
         areas += np.bincount(values.ravel(), pixel_areas.of(window).ravel(), _VALUES)
-    for value in merged[1:]:
+    for value, target in merged.items():
         for totals in (matrix, areas):
-            totals[merged[0]] += totals[value]
+            totals[target] += totals[value]
             totals[value] = 0
 
     matrix = matrix[:NO_DATA, :NO_DATA]
@@ -101,7 +115,7 @@ def assess(
     # Strata that have been merged were not drawn at random as one.
     if (
         isinstance(reference, Labels)
-        and not merged
+        and set(merged.values()) <= {NO_DATA}
         and _is_its_sample(reference, mapped, matrix, areas, reporter)
     ):
         estimates = scoring.area_adjusted(matrix, areas)
@@ -115,21 +129,45 @@ def _are_values(classes: dict[int, str], others: dict[int, str]) -> bool:
 
 def _comparable(
     classes: dict[int, str], found: list[str], matcher: Matcher
-) -> tuple[dict[int, str], list[int]]:
-    """The classes to compare in, and the map's values that are merged into the first of them."""
-    meanings = {meaning_of(matcher.meant(name)) for name in found}
-    kinds = [value for value, name in classes.items() if is_ice(meaning_of(name))]
-    if set(filter(is_ice, meanings)) == {ICE} and kinds:
-        spelt = set(map(class_key, found)) & {class_key(classes[value]) for value in kinds}
-        if spelt <= {ICE} and [meaning_of(classes[value]) for value in kinds] != [ICE]:
-            kept = {value: name for value, name in classes.items() if value not in kinds[1:]}
-            return kept | {kinds[0]: ICE}, kinds
+) -> tuple[dict[int, str], dict[int, int]]:
+    """Put the map's classes in the reference's terms.
+
+    Returns the classes to compare in, and the value that each of the others is counted as.
+    """
+    meant = [matcher.meant(name) for name in found]
+    theirs = {class_key(name) for name in (*found, *meant)}
+    kept: dict[int, str] = {}
+    merged: dict[int, int] = {}
+    for value, own in classes.items():
+        name = own if class_key(own) in theirs else matcher.meant(own)
+        meaning = meaning_of(name)
+        kin = {class_key(other) for other in meant if _surface(other) == _surface(name)}
+        # A reference with one plain water or ice is compared with all of the map's together.
+        is_plain = len(kin) == 1 and meaning_of(min(kin)) in (WATER, ICE)
+        alike = [
+            v
+            for v, other in kept.items()
+            if class_key(other) == class_key(name)
+            or (is_plain and _surface(other) == _surface(name))
+        ]
+        if meaning in LEFT_OUT and not kin and not all(map(is_number, meant)):
+            merged[value] = NO_DATA
+        elif alike:
+            merged[value] = alike[0]
+            kept[alike[0]] = str(_surface(name)) if is_plain else name
+        else:
+            kept[value] = ICE if is_plain and meaning not in (WATER, ICE) else name
     # Where both sides have only numbers and these meet, the map may simply have missed a class.
     if all(map(is_number, [*found, *classes.values()])) and not matcher.answers:
         numbers = {int(name): name for name in found if 0 <= int(name) < NO_DATA}
         if set(classes) < set(numbers):
-            return classes | numbers, []
-    return classes, []
+            return classes | numbers, {}
+    return kept, merged
+
+
+def _surface(name: str) -> str | None:
+    meaning = meaning_of(name)
+    return ICE if is_ice(meaning) else meaning
 
 
 def _is_its_sample(

@@ -10,7 +10,7 @@ from qgis.core import QgsGeometry
 from ...core.classes import ICE_AND_WATER, NO_DATA, STAGES
 from ...core.errors import UserError
 from ...core.i18n import listed, tr
-from ...core.meanings import LAND, Matcher, is_ice, meaning_of
+from ...core.meanings import LEFT_OUT, Matcher, is_ice, meaning_of
 from ...core.reporting import Reporter
 from ..raster.class_raster import ClassRaster
 from ..raster.fractions import Fractions
@@ -28,12 +28,10 @@ class IceMap:
     def __init__(self, raster: ClassRaster, sea: Sea, matcher: Matcher, reporter: Reporter) -> None:
         self.raster, self._sea, named = raster, sea, raster.classes(reporter)
         meanings = {
-            value: meaning_of(
-                matcher.meant(str(value) if matcher.is_answered(str(value)) else name)
-            )
-            for value, name in named.items()
+            value: meaning_of(matcher.meant(name))
+            for value, name in matcher.answerable(named, raster.name).items()
         }
-        unknown = [named[value] for value, meaning in meanings.items() if meaning is None]
+        unknown = [name for value, name in raster.present(reporter).items() if not meanings[value]]
         if unknown:
             raise UserError(
                 tr(
@@ -41,14 +39,14 @@ class IceMap:
                     "each means under Matching classes (CLASSES).",
                     name=raster.name,
                     unknown=listed(unknown, 20),
-                    known=listed([*ICE_AND_WATER, *STAGES[1:], LAND]),
+                    known=listed([*ICE_AND_WATER, *STAGES[1:], *LEFT_OUT]),
                 )
             )
         is_staged = set(filter(is_ice, meanings.values())) <= set(STAGES)
         self.classes = len(STAGES) if is_staged else 2
         self._position = np.full(NO_DATA + 1, NO_DATA, np.uint8)
         for value, meaning in meanings.items():
-            if meaning != LAND:
+            if meaning and meaning not in LEFT_OUT:
                 self._position[value] = STAGES.index(str(meaning)) if is_staged else is_ice(meaning)
         self._fractions = Fractions.kept_by(raster, reporter)
 

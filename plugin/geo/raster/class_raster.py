@@ -22,6 +22,7 @@ from .grid import Grid, Window
 SCENE_ID = "FLOEWISE_SCENE_ID"
 TRAINING_LABELS = "FLOEWISE_TRAINING_LABELS"
 CLASS_NAMES = "FLOEWISE_CLASSES"
+_LEAST_HIGH_FILL = 9999
 _STRIP_PIXELS = 2**22
 
 
@@ -58,10 +59,15 @@ class ClassRaster(Raster):
             raster.names = {v: name for v, name in legend.items() if name and not is_number(name)}
         return raster
 
+    def present(self, reporter: Reporter) -> dict[int, str]:
+        """Name the classes that some pixel has, by their numbers if need be."""
+        values = np.flatnonzero(self.totals(reporter)).tolist()
+        return {value: self.names.get(value, str(value)) for value in values}
+
     def classes(self, reporter: Reporter) -> dict[int, str]:
-        """The names of its classes, with its number for each value that has none."""
-        present = np.flatnonzero(self.totals(reporter)).tolist()
-        return dict(sorted(({value: str(value) for value in present} | self.names).items()))
+        """Give the classes that are present, and any others that it names."""
+        named = {value: name for value, name in self.names.items() if 0 <= value < NO_DATA}
+        return dict(sorted((named | self.present(reporter)).items()))
 
     def strips(self, reporter: Reporter) -> Iterator[tuple[Window, np.ndarray]]:
         height = max(_STRIP_PIXELS // self.grid.width // 256, 1) * 256
@@ -128,7 +134,7 @@ class ClassRaster(Raster):
             return self._dataset.GetRasterBand(1).ReadAsArray(*window)
 
     def _checked(self, values: np.ndarray) -> np.ndarray:
-        values = np.where(np.isfinite(values) & (values > LOWEST_VALUE), values, NO_DATA)
+        values = np.where((values > LOWEST_VALUE) & (values < _LEAST_HIGH_FILL), values, NO_DATA)
         if ((values < 0) | (values > NO_DATA) | (values != values.round())).any():
             raise self._not_classes()
         return values.astype(np.uint8)
@@ -136,7 +142,8 @@ class ClassRaster(Raster):
     def _not_classes(self) -> UserError:
         return UserError(
             tr(
-                "{name} is not a raster of classes: one band of whole numbers from 0 to 254.",
+                "{name} is not a raster of classes: one band of whole numbers from 0 to 254. "
+                "If another value means unknown, set it as no data in the layer's properties.",
                 name=self.name,
             )
         )

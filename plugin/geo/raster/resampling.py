@@ -11,11 +11,11 @@ from threading import Lock
 import numpy as np
 from osgeo import gdal, gdal_array
 
-from ...core.bands import is_in_decibels, is_linear_backscatter
+from ...core.bands import is_in_decibels
 from ...core.errors import UserError
 from ...core.i18n import tr
 from ...core.reporting import Reporter
-from ...core.units import AMPLITUDE, surprise
+from ...core.units import AMPLITUDE, likeliest_units
 from .grid import Grid, Window
 from .scene import Scene
 
@@ -117,13 +117,10 @@ class SceneView:
     @cached_property
     def _stored_as(self) -> tuple[list[int], list[int]]:
         """The bands in dB, and those in amplitude."""
-        sample, names, unit = self.scene.sample(), self.info.band_names, self.info.unit
-        linear = [k for k, band in enumerate(sample) if is_linear_backscatter(names[k], band)]
-        if unit is None and linear:
-            costs = surprise(list(sample[linear]), [names[k] for k in linear])
-            unit = min(costs, key=costs.__getitem__)
+        sample = list(self.scene.sample())
+        units = likeliest_units(sample, self.info.band_names, self.info.unit)
         decibels = [k for k, band in enumerate(sample) if is_in_decibels(band)]
-        return decibels, linear if unit == AMPLITUDE else []
+        return decibels, [k for k, unit in enumerate(units) if unit == AMPLITUDE]
 
 
 def warped(

@@ -165,7 +165,8 @@ class Labels:
                 placed[hits[0]].append((copies[hits[0]], position[name]))
         left_out = {
             tr("they have no geometry"): self._placeless,
-            tr("they are of land, which is no class here"): len(self._features) - len(usable),
+            tr("they are of land or no data, which is no class here"): len(self._features)
+            - len(usable),
             tr(
                 "they lie outside the imagery, belong to another scene, or lie on several and have "
                 "no scene_id"

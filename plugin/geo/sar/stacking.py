@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from osgeo import gdal, osr
 
-from ...core.bands import POLARISATIONS, is_in_decibels, is_linear_backscatter, polarisation_in
+from ...core.bands import POLARISATIONS, is_in_decibels, linear_bands, polarisation_in
 from ...core.errors import UserError
 from ...core.i18n import tr
 from ...core.reporting import Reporter
@@ -86,7 +86,7 @@ def _units(scenes: Sequence[Scene], names: Sequence[str], reporter: Reporter) ->
             tr("{scene} has no valid pixels. Check its no-data value.", scene=scenes[0].name)
         )
     units = {k: AS_STORED for k, band in enumerate(bands) if is_in_decibels(band)}
-    linear = [k for k, band in enumerate(bands) if is_linear_backscatter(names[k], band)]
+    linear = linear_bands(bands, names, is_stated=bool(scenes[0].info.unit))
     unit, values = scenes[0].info.unit, [bands[k] for k in linear]
     if linear and unit is None:
         costs = surprise(values, [names[k] for k in linear])

@@ -9,9 +9,11 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from osgeo import gdal
 from qgis.core import (
     QgsAbstractDatabaseProviderConnection,
     QgsDataSourceUri,
+    QgsException,
     QgsMapLayer,
     QgsProviderConnectionException,
     QgsProviderRegistry,
@@ -82,14 +84,14 @@ class DatabaseTable:
                 and names[0] == names[1]
                 and len(databases) < 2
             )
-        file = file_of_layer(layer)
+        file = file_of_layer(layer) if isinstance(layer, QgsVectorLayer) else ""
         if not (
             os.path.isfile(file) and os.path.isfile(self.file) and os.path.samefile(file, self.file)
         ):
             return False
         parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
         name = parts.get("layerName")
-        if not name and isinstance(layer, QgsVectorLayer):  # It opened one of them by position.
+        if not name:  # It opened one of them by position.
             position = str(parts.get("layerId") or 0)
             listed = (text.split("!!::!!") for text in layer.dataProvider().subLayers())
             name = next((entry[1] for entry in listed if entry[0] == position), None)
@@ -99,18 +101,12 @@ class DatabaseTable:
         if self.provider == "ogr":
             if Path(self.file).suffix.lower() != ".gpkg":
                 raise UserError(tr("Only a GeoPackage can take a layer in this way. Use .gpkg."))
-            check_writable(Path(self.file))
+            self._check_package()
             return
         try:
             self._connection().tables(self.uri.schema())
         except QgsProviderConnectionException as error:
-            raise UserError(
-                tr(
-                    "The database for {name} cannot be opened ({reason}). Check its connection.",
-                    name=self.name,
-                    reason=str(error).splitlines()[-1],
-                )
-            ) from error
+            raise self._unreachable(error) from error
 
     def draft(self, table: Table) -> DatabaseTable:
         """Write the contents under a name of their own, and read them back."""
@@ -123,7 +119,9 @@ class DatabaseTable:
             exporter = QgsVectorLayerExporter(
                 target, self.provider, table.fields, table.wkb_type, table.crs, False, options
             )
-            is_written = exporter.addFeatures(table.features) and exporter.flushBuffer()
+            # An exporter that has failed to open takes QGIS down if it is given features.
+            is_written = not exporter.errorMessage() and exporter.addFeatures(table.features)
+            is_written = is_written and exporter.flushBuffer()
             reason = exporter.errorMessage()
             del exporter
             if not is_written:
@@ -155,8 +153,33 @@ class DatabaseTable:
             ) from error
 
     def discard(self) -> None:
-        with suppress(QgsProviderConnectionException):  # It may never have been made.
+        with suppress(QgsProviderConnectionException, QgsException):  # It may never have been made.
             self._connection().dropVectorTable(self.uri.schema(), self.name)
+
+    def _check_package(self) -> None:
+        file = Path(self.file)
+        check_writable(file)
+        file.parent.mkdir(parents=True, exist_ok=True)
+        if not file.exists():
+            return
+        try:
+            package = gdal.OpenEx(self.file, gdal.OF_UPDATE, ["GPKG"])
+            rows = package.ExecuteSQL("SELECT table_name, data_type FROM gpkg_contents")
+            kinds = {row[0].casefold(): row[1] for row in rows}
+            package.ReleaseResultSet(rows)
+        except (RuntimeError, AttributeError) as error:
+            raise self._unreachable(error) from error
+        if kinds.get(self.name.casefold(), "features") not in ("features", "attributes"):
+            raise UserError(tr("The table {name} holds a raster. Choose another.", name=self.name))
+
+    def _unreachable(self, error: Exception) -> UserError:
+        return UserError(
+            tr(
+                "The database for {name} cannot be opened ({reason}). Check its connection.",
+                name=self.name,
+                reason=str(error).splitlines()[-1],
+            )
+        )
 
     def _connection(self) -> QgsAbstractDatabaseProviderConnection:
         metadata = QgsProviderRegistry.instance().providerMetadata(self.provider)

@@ -4,17 +4,41 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from osgeo import gdal
-from qgis.core import QgsMapLayer, QgsProcessingUtils, QgsProviderRegistry
+from qgis.core import (
+    QgsMapLayer,
+    QgsProcessingUtils,
+    QgsProject,
+    QgsProviderRegistry,
+    QgsVectorLayer,
+    QgsVirtualLayerDefinition,
+)
+from qgis.PyQt.QtCore import QUrl
 
 
 def file_of_layer(layer: QgsMapLayer) -> str:
     """Empty for a layer that is not in a file."""
     parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
     return parts.get("path") or ""
+
+
+def layers_behind(layer: QgsMapLayer) -> Iterator[QgsMapLayer]:
+    """Yield a layer and, if it is a virtual one, those that its query reads."""
+    yield layer
+    if layer.providerType() == "virtual":
+        query = QgsVirtualLayerDefinition.fromUrl(QUrl.fromEncoded(layer.source().encode()))
+        project, named = QgsProject.instance(), query.sourceLayers()
+        ids = [own.reference() for own in named] + [own.layerId() for own in layer.dependencies()]
+        embedded = [
+            QgsVectorLayer(own.source(), "", own.provider()) for own in named if own.source()
+        ]
+        for source in [*map(project.mapLayer, ids), *embedded]:
+            if source is not None:
+                yield from layers_behind(source)
 
 
 def files_behind(source: str) -> set[str]:

@@ -67,12 +67,9 @@ def crs_of(
     stated: QgsCoordinateReferenceSystem, shapes: Sequence[QgsGeometry], grid: Grid, layer: str
 ) -> QgsCoordinateReferenceSystem:
     """The CRS that a layer states or, if it has no possible one, that which puts it on the grid."""
-    boxes, world = (
-        [s.boundingBox() for s in shapes if not s.isEmpty()],
-        QgsRectangle(-361, -91, 361, 91),
-    )
+    boxes = [shape.boundingBox() for shape in shapes if not shape.isEmpty()]
     # GeoJSON that names no CRS is said to be in degrees, whatever its numbers are.
-    fits_degrees = all(map(world.contains, boxes))
+    fits_degrees = 2 * sum(map(QgsRectangle(-361, -91, 361, 91).contains, boxes)) >= len(boxes)
     is_stated = stated.isValid() and (fits_degrees or not stated.isGeographic())
     if is_stated or not grid.wkt or not boxes:
         return stated

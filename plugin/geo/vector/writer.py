@@ -25,6 +25,7 @@ from qgis.PyQt.QtXml import QDomDocument
 
 from ...core.errors import UserError
 from ...core.i18n import listed, tr
+from ...core.staging import shares_projection
 from ..raster.writer import unwritable
 from .styles import Style, save_style
 from .tables import feature_of, fields_of, guarded
@@ -88,10 +89,14 @@ def _lies_as(layer: QgsVectorLayer, table: Table) -> bool:
 def check_destination(path: str, *, is_spatial: bool) -> None:
     """Refuse what could not hold the output, or holds more than the output would replace."""
     driver, name = _driver(path), Path(path).name
-    if not driver:
+    if not driver or name.endswith(".SHP"):  # GDAL would write that in lower case.
         raise UserError(tr("{name} is no kind of vector file. Use .gpkg.", name=name))
     if is_spatial and driver in _WITHOUT_GEOMETRY:
         raise _unfit(name)
+    if is_spatial and shares_projection(Path(path)):
+        raise UserError(
+            tr("{name} would replace the .prj of a file beside it. Choose another name.", name=name)
+        )
     layers = []
     if driver in ("GPKG", "SQLite") and Path(path).is_file():
         with suppress(RuntimeError):  # A damaged file has nothing to lose.

@@ -25,6 +25,10 @@ class RationalePanel(QWidget):
         super().__init__()
         self.heuristic, self.count = QComboBox(), QSpinBox()
         self.heuristic.addItems([heuristic_names()[heuristic] for heuristic in Heuristic])
+        self.heuristic.setSizeAdjustPolicy(
+            QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon
+        )
+        self.heuristic.setMinimumContentsLength(12)
         self.count.setRange(1, 50)
         self.count.setValue(5)
         self.count.setKeyboardTracking(False)

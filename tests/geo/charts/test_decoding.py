@@ -250,19 +250,22 @@ def test_ct_that_could_be_codes_or_shares_is_asked_about(values):
 
 
 def test_the_unit_answers_for_ct():
+    assert totals([0, 50, 98], unit=ShareUnit.PERCENT) == exactly(0, 0.5, 0.98)
+    assert totals([0, 10], unit=ShareUnit.TENTHS, POLY_TYPE="I") == exactly(0, 1)
     assert totals([0, 10], unit=ShareUnit.TENTHS) == exactly(0, 1)
     assert totals([0, 10], unit=ShareUnit.CODES) == totals(["00", "10"]) == exactly(0, 0.1)
     assert totals([98, 92], ["conc"], ShareUnit.CODES, "conc") == exactly(0, 1)
 
 
-@pytest.mark.parametrize("values", [[0, 4, 10, 99], [0, 0.4, 1, 99]])
-def test_one_99_does_not_make_a_field_percent(values):
+@pytest.mark.parametrize("values", [[0, 4, 10, 99], [0, 0.4, 1, 99], [0, 5, 10, 98]])
+def test_one_code_does_not_make_a_field_percent(values):
     with pytest.raises(UserError, match="Unit of the shares"):
         totals(values, ["conc"], name="conc")
 
 
-def test_a_share_of_water_is_not_a_share_of_ice():
-    assert totals([0.3], ["open_water"], name="open_water") == exactly(0.7)
+@pytest.mark.parametrize("name", ["open_water", "OW_pct", "WaterFrac", "ice_free_share"])
+def test_a_share_of_water_is_not_a_share_of_ice(name):
+    assert totals([0.3], [name], name=name) == exactly(0.7)
 
 
 def test_old_and_new_fields_in_one_chart():

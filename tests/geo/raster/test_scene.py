@@ -155,6 +155,14 @@ def test_fill_that_resampling_has_smeared_is_no_data(tmp_path):
     assert np.nanquantile(whole(rounded), 0.002) > -40
 
 
+@pytest.mark.parametrize(("scale", "fills"), [(1, [-40, -40]), (1, [9999, 65535]), (100, [0, 0])])
+def test_borders_of_other_kinds(tmp_path, scale, fills):
+    pixels = scale * dual()[:2]
+    pixels[:, :, :10], pixels[:, :, -10:] = fills
+    read = whole(write_raster(tmp_path / "s.tif", pixels))
+    assert np.array_equal(np.isnan(read), np.isin(pixels, fills))
+
+
 def test_a_solid_piece_without_hv_is_not_taken_for_dark_water(tmp_path):
     pixels = dual()
     pixels[1, :, 50:] = np.nan
