@@ -3,7 +3,7 @@
 from contextlib import nullcontext
 from unittest import mock
 
-from floewise.plugin.engine.proportions import mixture, samples
+from floewise.plugin.engine.proportions import estep, mixture, samples
 from floewise.plugin.engine.training.unet import loop as fit_unet
 from floewise.plugin.engine.training.unet import m_step as crop_learner
 
@@ -20,7 +20,8 @@ WITHOUT = {
     "their restarts": (mixture, "_RESTARTS", 0),
     "their roughness": (mixture, "local_features", lambda *a: _local_features(*a)[:, :-1]),
     "sharpening": (fit_unet, "_SHARPENING", 1),
-    "trust": (fit_unet, "_LEAST_TRUST", 1),
+    "trust": (estep, "_LEAST_TRUST", 1),
+    "room for rounding": (estep, "_SLACK", 0),
     "the floor on areas": (fit_unet, "_LEAST_AREA", 0),
     "square-root sampling": (samples.Samples, "__init__", _weighted_by_size),
     "CutMix": (crop_learner, "_MASK_THRESHOLD", 99),

@@ -5,7 +5,7 @@ import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from floewise.plugin.engine.proportions.estep import bag_offsets, published_labels
+from floewise.plugin.engine.proportions.estep import bag_offsets, loosened, published_labels
 
 seeds = st.integers(0, 10**6)
 
@@ -73,3 +73,10 @@ def test_no_offset_exceeds_the_cap_however_wrong_the_chart():
     shares = torch.tensor([[0.0, 1.0, 0.0]])
     offsets = bag_offsets(logits, bag, shares, shares, cap=1.5)
     assert torch.allclose(offsets[0, :2], torch.tensor([-1.5, 1.5]), atol=0.01)
+
+
+def test_only_mixed_shares_in_tenths_get_room_for_rounding():
+    shares = torch.tensor([[0.7, 0.3], [0.68, 0.32], [1.0, 0.0]])
+    room = loosened(shares, 1) - loosened(shares, -1)
+    assert ((room[0] > 0.03) & (room[0] < 0.1)).all()
+    assert not room[1:].any()

@@ -26,13 +26,13 @@ def edge(fit, cpu):
     return scenes, *classify(fit(scenes)[0], scenes.images[0], cpu, probability=True)
 
 
-def relabelled(scenes, device, logits, trusted):
+def relabelled(scenes, device, logits, error):
     """The samples, some points, and the labels there. `logits` come from each pixel's truth."""
     samples, random = samples_of(scenes, device, scenes.truth), np.random.default_rng(0)
     points = samples.draw_evenly(random)
     table = logits[samples.label.long().clamp(max=2)].half()
     learner = SimpleNamespace(logits=table, offsets=torch.zeros_like(samples.lower))
-    fit_unet.relabel(learner, Mixture(samples, points, random), samples, points, trusted)
+    fit_unet.relabel(learner, Mixture(samples, points, random), samples, points, error)
     return samples, points, learner.logits[points] + learner.offsets[samples.bag[points]]
 
 
@@ -49,15 +49,15 @@ def test_narrow_polygons_keep_their_ice_beside_huge_pure_ones(edge):
 
 
 def test_the_first_labels_meet_the_shares_and_follow_the_image(cpu):
-    samples, points, labels = relabelled(simulated_fields(), cpu, torch.zeros(3, 3), 1)
+    samples, points, labels = relabelled(simulated_fields(), cpu, torch.zeros(3, 3), 0)
     assert samples.chart_error(samples.expected_shares(points, labels)) < 0.02
     assert (labels.argmax(1) == samples.label[points]).float().mean() > 0.95
 
 
 def test_a_sure_network_yields_to_a_trusted_chart_but_not_to_a_poor_one(cpu):
     def accuracy(error):
-        noisy, trusted = with_noise(simulated_fields(), 0.3), fit_unet.trust(error)
-        samples, points, labels = relabelled(noisy, cpu, 4 * torch.eye(3), trusted)
+        noisy = with_noise(simulated_fields(), 0.3)
+        samples, points, labels = relabelled(noisy, cpu, 4 * torch.eye(3), error)
         return (labels.argmax(1) == samples.label[points]).float().mean()
 
     assert accuracy(0.02) < 0.9
@@ -66,7 +66,7 @@ def test_a_sure_network_yields_to_a_trusted_chart_but_not_to_a_poor_one(cpu):
 
 def test_a_class_that_the_network_has_dropped_comes_back(cpu):
     blind = torch.tensor([[0.0, 0.0, -4.0]] * 3)
-    _, _, labels = relabelled(simulated_fields(contrast=0), cpu, blind, fit_unet.trust(1))
+    _, _, labels = relabelled(simulated_fields(contrast=0), cpu, blind, 1)
     assert labels.softmax(1)[:, 2].mean() > 0.15
 
 

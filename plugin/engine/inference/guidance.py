@@ -11,9 +11,8 @@ from torch import Tensor
 from ...core.chips import Bounds, Chips
 from ...core.reporting import Reporter
 from ...core.smoothing import blurred
-from ..proportions.estep import bag_offsets
+from ..proportions.estep import bag_offsets, loosened, trust
 from ..proportions.samples import Samples
-from ..training.unet.loop import trust
 from .classifier import Classifier
 from .probing import logits_at
 
@@ -62,7 +61,8 @@ def guide(
     points = samples.draw_evenly(np.random.default_rng(0))
     logits, bag = logits_at(classifier, samples, points, reporter), samples.bag[points].long()
     error = samples.chart_error(samples.expected_shares(points, logits))
-    offsets = bag_offsets(logits, bag, samples.lower, samples.upper, cap=_LARGEST_OFFSET)
+    lower, upper = loosened(samples.lower, -1), loosened(samples.upper, 1)
+    offsets = bag_offsets(logits, bag, lower, upper, cap=_LARGEST_OFFSET)
 
     field = _STRENGTH * trust(error) * offsets.cpu().numpy()[cells].transpose(2, 0, 1)
     bag_width = np.sqrt(np.median(np.bincount(cells[cells >= 0], minlength=1)))

@@ -10,6 +10,23 @@ import torch
 from torch import Tensor
 
 _BISECTIONS = 10
+_TRUSTED_ERROR = 0.05
+_LEAST_TRUST = 0.2
+_SLACK = 0.06
+
+
+def trust(error: float) -> float:
+    """How far a chart counts, up to 1, when the mapped shares differ from its own by `error`."""
+    return max(_TRUSTED_ERROR / max(error, _TRUSTED_ERROR), _LEAST_TRUST)
+
+
+def loosened(bound: Tensor, sign: int) -> Tensor:
+    """A lower (`sign` -1) or upper (1) `bound` (bags, classes), with room for rounding to tenths.
+
+    Meeting a rounded share exactly would cost a bag its thinnest ice. Pure bags stay pure.
+    """
+    in_tenths = ((10 * bound - (10 * bound).round()).abs() < 1e-4).all(1, keepdim=True)
+    return bound + sign * _SLACK * in_tenths * (bound * (1 - bound)).clamp(min=0).sqrt()
 
 
 def published_labels(logits: Tensor, bag: Tensor, lower: Tensor, upper: Tensor) -> Tensor:

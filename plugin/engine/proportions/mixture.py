@@ -45,15 +45,17 @@ class Mixture:
             features = self._features[points[own] // area, :, points[own] % area].float().cpu()
             weights[index] = likeliest_mixture(features.T, bag[own.cpu()], lower, upper, rng)
         self._weights = weights.to(points.device)[samples.scene]  # for each chip
+        self._bag = samples.bag.view(len(self._weights), -1)
+        # Where the chart allows any split between classes, the Gaussians' own is a guess.
+        self._certainty = samples.tensor(1 - samples.bounds.width())
 
     def add_to(self, logits: Tensor, strength: float) -> None:
         """Add the log-likelihoods, times `strength`, to the `logits` (pixels, classes)."""
-        table = logits.view(len(self._weights), -1, logits.shape[1])
-        parts = (array.split(_CHIPS_AT_ONCE) for array in (table, self._weights, self._features))
-        for own, weights, features in zip(*parts):
+        arrays = logits.view(*self._bag.shape, -1), self._bag, self._weights, self._features
+        for own, bag, weights, features in zip(*(a.split(_CHIPS_AT_ONCE) for a in arrays)):
             scores = weights @ features.float()
             scores = scores.sub_(scores.amax(1, keepdim=True)).clamp_(min=-_LARGEST_LOG_RATIO)
-            own.add_(scores.mT.to(own.dtype), alpha=strength)
+            own.add_(scores.mul_(self._certainty[bag][:, None]).mT.to(own.dtype), alpha=strength)
 
 
 def local_features(images: Tensor, axes: Tensor) -> Tensor:

@@ -9,7 +9,7 @@ from torch import Tensor
 from ....core.enums import Effort
 from ....core.reporting import Reporter
 from ...models.unet import UNet
-from ...proportions.estep import bag_offsets
+from ...proportions.estep import bag_offsets, loosened, trust
 from ...proportions.mixture import Mixture
 from ...proportions.samples import Samples
 from ..checkpoint import Checkpoint
@@ -21,9 +21,6 @@ _PIXELS_AT_USUAL_LENGTH = 2.5e6
 _SHARPENING = 1.7
 _MIXTURE_WEIGHT = 0.5
 _LARGEST_OFFSET = 8.0
-_TRUSTED_ERROR = 0.05
-_LEAST_TRUST = 0.2
-_SLACK = 0.05
 _LEAST_AREA = 0.5  # of what the chart gives a class
 _SETTLED = 0.01  # the share of pixels that still change class in a round
 _CLOSING_ROUNDS = 3
@@ -54,7 +51,7 @@ def fit_unet(
     earlier = checkpoint.resume(state, reporter)
     curve, stage = earlier.get("curve", []), earlier.get("stage", 0)
     while stage < rounds:
-        relabel(learner, mixture, samples, points, trust(curve[-1][2] if curve else 0))
+        relabel(learner, mixture, samples, points, curve[-1][2] if curve else 0)
         learner.loss.zero_()
         for count in range(stage * steps, (stage + 1) * steps):
             learner.rate_scale.fill_(rate_scale(count, rounds * steps) / fine_tuning)
@@ -89,26 +86,17 @@ def rate_scale(step: int, steps: int) -> float:
     return min((step + 1) / 15, 1, (1 - step / steps) / 0.6 + 0.02)
 
 
-def trust(error: float) -> float:
-    """How far a chart counts, up to 1, when the mapped shares differ from its own by `error`."""
-    return max(_TRUSTED_ERROR / max(error, _TRUSTED_ERROR), _LEAST_TRUST)
-
-
 def relabel(
-    learner: CropLearner, mixture: Mixture, samples: Samples, points: Tensor, trusted: float
+    learner: CropLearner, mixture: Mixture, samples: Samples, points: Tensor, error: float
 ) -> None:
-    """The E-step, from the network's logits as `learner.logits` holds them."""
-    mixture.add_to(learner.logits.mul_(_SHARPENING), trusted * _MIXTURE_WEIGHT)
+    """The E-step, from the network's logits in `learner.logits` and its last share `error`."""
+    mixture.add_to(learner.logits.mul_(_SHARPENING), trust(error) * _MIXTURE_WEIGHT)
     logits, bag = learner.logits[points].float(), samples.bag[points].long()
     # Sharpening would wipe out a class that is nowhere the likeliest, so all bags hold it up.
     least = _LEAST_AREA * samples.lower[bag].mean(0, keepdim=True)
     common = bag_offsets(logits, 0 * bag, least, torch.ones_like(least), cap=_LARGEST_OFFSET)
-    # Charts give tenths, and meeting a rounded share exactly would cost a bag its thinnest ice.
-    lower, upper = (
-        side + sign * _SLACK * (side * (1 - side)).clamp(min=0).sqrt()
-        for side, sign in ((samples.lower, -1), (samples.upper, 1))
-    )
-    own = bag_offsets(logits + common, bag, lower, upper, cap=trusted * _LARGEST_OFFSET)
+    lower, upper = loosened(samples.lower, -1), loosened(samples.upper, 1)
+    own = bag_offsets(logits + common, bag, lower, upper, cap=trust(error) * _LARGEST_OFFSET)
     learner.offsets[:] = common + own
 
 

@@ -46,6 +46,9 @@ class CropLearner:
         self.loss = torch.zeros((), device=where)
 
         self._samples = samples
+        # The wider a bag's ranges, the more its labels only repeat the network.
+        certainty = np.maximum(1 - samples.bounds.width(), 0.3) ** 2
+        self._weights = samples.tensor(certainty * (samples.sizes > 0))
         self._centres = samples.draw(_CENTRES * samples.weights / samples.weights.sum(), rng)
         square = samples.square(CROP)
         self._turns = torch.stack([s.rot90(n) for s in (square, square.T) for n in range(4)])
@@ -87,7 +90,7 @@ class CropLearner:
         samples = self._samples
         bag = samples.bag[index].long()
         logits = gather(self.logits, index) + gather(self.offsets, bag)
-        labels = logits.contiguous().softmax(1) * (bag < samples.bags)[:, None]
+        labels = logits.contiguous().softmax(1) * self._weights[bag][:, None]
         if len(samples.labelled):
             labels = self._with_labelled_pixels(labels, samples.label[index][:, None])
 
