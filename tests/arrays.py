@@ -136,8 +136,8 @@ def samples_of(scenes, device, labels=None):
 
 def classifier_for(model, image, device, reporter=None):
     blocks = sample_blocks(torch.from_numpy(image[None]), info(image))
-    reading = model.radiometry.reading(info(image), blocks, reporter or Silent())
-    return Classifier(model, reading, device)
+    conversion = model.radiometry.conversion(info(image), blocks, reporter or Silent())
+    return Classifier(model, conversion, device)
 
 
 def classify(model, image, device, **options):

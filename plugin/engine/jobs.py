@@ -83,8 +83,10 @@ class Jobs:
         device = device_for(model.method, choose_device(job.device, reduced=job.reduced_precision))
         self._reporter.info(device.explanation)
         blocks = sample_blocks(torch.from_numpy(job.sample), job.scene)
-        reading = model.radiometry.reading(job.scene, blocks, self._reporter, training=job.trusted)
-        return self._kept_classifier(Classifier(model, reading, device), None)
+        conversion = model.radiometry.conversion(
+            job.scene, blocks, self._reporter, training=job.trusted
+        )
+        return self._kept_classifier(Classifier(model, conversion, device), None)
 
     @do.register
     def _guide(self, job: protocol.Guide) -> protocol.ClassifierInfo:

@@ -42,12 +42,12 @@ class Learner:
     ) -> None:
         blocks, network = sample_blocks(torch.from_numpy(sample_chips), scene), None
         if prior is None:
-            self._radiometry, (self._reading,) = learn_radiometry([scene], [blocks], reporter)
+            self._radiometry, (self._conversion,) = learn_radiometry([scene], [blocks], reporter)
         else:
             network = prior.to_build_on()
-            self._reading = prior.radiometry.reading(scene, blocks, reporter, training=True)
-            self._radiometry = prior.radiometry.remembering(self._reading(blocks))
-        sample = self._radiometry.standardise(self._reading(blocks))
+            self._conversion = prior.radiometry.conversion(scene, blocks, reporter, training=True)
+            self._radiometry = prior.radiometry.remembering(self._conversion(blocks))
+        sample = self._radiometry.standardise(self._conversion(blocks))
         self._features = Features.fitted(sample, spatial=spatial, network=network)
         self._prior, self.halo = prior, halo_of(self._features.halo)
         self._added: list[tuple[np.ndarray, Tensor]] = []
@@ -148,7 +148,7 @@ class Learner:
 
     def _ready(self, pixels: np.ndarray) -> Tensor:
         stored = torch.from_numpy(pixels)
-        return prepared(stored, self._radiometry, self._reading, self._features.halo)[0]
+        return prepared(stored, self._radiometry, self._conversion, self._features.halo)[0]
 
     def _lookup(self, ids: Iterable[int]) -> Tensor:
         for added, features in self._added:

@@ -27,8 +27,8 @@ def sample_blocks(pixels: Tensor, scene: SceneInfo) -> Tensor:
     return torch.where(blocks.isnan(), blocks.nanmean((2, 3), keepdim=True), blocks)
 
 
-def describe(blocks: Tensor) -> Tensor:
-    """Each band's mean level, then each band's grain: the mean step between neighbours."""
+def block_statistics(blocks: Tensor) -> Tensor:
+    """Give (n, 2 bands): each band's mean level, then its mean absolute gradient."""
     return torch.cat([blocks.mean((2, 3)), blocks.diff(dim=3).abs().mean((2, 3))], 1)
 
 

@@ -30,19 +30,19 @@ from ...core.units import (
     unit_names,
     unit_question,
 )
-from .blocks import REMEMBERED_BLOCKS, by_band, describe, thinned
+from .blocks import REMEMBERED_BLOCKS, block_statistics, by_band, thinned
 
 _FLOOR_DB = -50.0
 _DB_PER_DISTANCE = 3.0
-# Readings compete by cost, in log odds. One that halves the distance from the model's imagery
+# Conversions compete by cost, in log odds. One that halves the distance from the model's imagery
 # gains just enough to pay for doubting the bands' order, or the unit that the model assumed.
-_DOUBT, _NEAR = 4 * math.log(2), 0.15
+_HALVING, _NEAR = 4 * math.log(2), 0.15
 _UNFAMILIAR_DISTANCE, _UNFAMILIAR_SHARE = 0.25, 0.3
 _FOREIGN_DISTANCE = 6.0
 
 
 @dataclass(frozen=True)
-class Reading:
+class BandConversion:
     """How to turn one scene's stored values into a model's. Each list has an item for its bands."""
 
     order: list[int]
@@ -72,7 +72,7 @@ class Radiometry:
     decibels: list[bool]  # the bands that hold backscatter in dB once read
     centre: list[float]
     spread: list[float]
-    blocks: Tensor  # (blocks, 2 * bands): see `blocks.describe`
+    blocks: Tensor  # (blocks, 2 * bands): see `blocks.block_statistics`
     pixel_sides: list[float] | None = None  # as in SceneInfo; version 1 models have none
 
     def __post_init__(self) -> None:
@@ -86,21 +86,24 @@ class Radiometry:
 
     def remembering(self, blocks: Tensor) -> Radiometry:
         """The same scaling, familiar with `blocks` too."""
-        known = torch.cat([self.blocks, describe(blocks)])
+        known = torch.cat([self.blocks, block_statistics(blocks)])
         return replace(self, blocks=thinned(known, REMEMBERED_BLOCKS))
 
-    def reading(
+    def conversion(
         self, scene: SceneInfo, blocks: Tensor, reporter: Reporter, *, training: bool = False
-    ) -> Reading:
+    ) -> BandConversion:
         """How to read a scene, judged by some of its blocks. Refuses one that cannot be read.
 
         A scene that is merely unfamiliar is refused too, unless the model is `training` on it.
         """
         rivals = sorted(
             (
-                (cost + _DOUBT * math.log2(self._distance(reading(blocks)) + _NEAR), reading)
+                (
+                    cost + _HALVING * math.log2(self._distance(conversion(blocks)) + _NEAR),
+                    conversion,
+                )
                 for order in self._possible_orders(scene, blocks)
-                for cost, reading in self._possible_readings(scene, blocks, order)
+                for cost, conversion in self._possible_conversions(scene, blocks, order)
             ),
             key=lambda rival: rival[0],
         )
@@ -157,9 +160,9 @@ class Radiometry:
             if all(found[band] == key for band, key in zip(order, known) if key in shared)
         ] or [stored]
 
-    def _possible_readings(
+    def _possible_conversions(
         self, scene: SceneInfo, blocks: Tensor, order: list[int]
-    ) -> list[tuple[float, Reading]]:
+    ) -> list[tuple[float, BandConversion]]:
         """Each with its cost before it is compared with the model's imagery."""
         values = _arrays(blocks[:, order])
         names = [scene.band_names[band] or own for band, own in zip(order, self.band_names)]
@@ -169,13 +172,13 @@ class Radiometry:
             costs = surprise(list(values[linear]), [names[k] for k in linear])
         # A model that took its first scene for the wrong linear unit learnt half or twice the dB.
         slips = {1.0: 0.0} | {
-            unit / (POWER + AMPLITUDE - unit): _DOUBT for unit in self.units if unit
+            unit / (POWER + AMPLITUDE - unit): _HALVING for unit in self.units if unit
         }
         others = [self._gain(k, band) for k, band in enumerate(values)]
         return [
             (
-                costs[unit] + slips[slip] + _DOUBT * (order != sorted(order)),
-                Reading(
+                costs[unit] + slips[slip] + _HALVING * (order != sorted(order)),
+                BandConversion(
                     order,
                     [unit * (k in linear) for k in range(len(order))],
                     [slip if db else gain for db, gain in zip(self.decibels, others)],
@@ -195,15 +198,15 @@ class Radiometry:
         return theirs / ours if theirs and ours and is_smooth else 1
 
     def _check_familiar(
-        self, scene: SceneInfo, reading: Reading, read: Tensor, *, training: bool
+        self, scene: SceneInfo, conversion: BandConversion, read: Tensor, *, training: bool
     ) -> None:
-        levels, known = self._levels(describe(read)), self._levels(self.blocks)
+        levels, known = self._levels(block_statistics(read)), self._levels(self.blocks)
         beyond = (levels - levels.clamp(known.amin(0), known.amax(0))).abs()
         distances = torch.cdist(levels, known).amin(1) / len(self.centre) ** 0.5
         is_mask = torch.tensor([len(band.unique()) <= 2 for band in by_band(read)])
         wrong = is_mask & (beyond.median(0).values > 0.5)
         band = int((wrong * 1e6 + beyond.mean(0)).argmax())
-        number = reading.order[band]
+        number = conversion.order[band]
         facts = {
             "scene": scene.name,
             "band": f"{number + 1} {scene.band_names[number]}".strip(),
@@ -234,20 +237,22 @@ class Radiometry:
                 )
             )
 
-    def _levels(self, described: Tensor) -> Tensor:
+    def _levels(self, statistics: Tensor) -> Tensor:
         scale = torch.where(
             torch.tensor(self.decibels), _DB_PER_DISTANCE, torch.tensor(self.spread)
         )
-        return described.chunk(2, 1)[0] / scale
+        return statistics.chunk(2, 1)[0] / scale
 
     def _distance(self, read: Tensor) -> float:
-        """How far blocks lie from their nearest in the model's imagery, in level and grain."""
+        """Measure how far blocks lie from the nearest that the model remembers."""
 
-        def scaled(described: Tensor) -> Tensor:
-            grain = (described.chunk(2, 1)[1] + 0.05 * torch.tensor(self.spread)).log()
-            return torch.cat([self._levels(described), grain], 1) / len(self.spread) ** 0.5
+        def scaled(statistics: Tensor) -> Tensor:
+            gradient = (statistics.chunk(2, 1)[1] + 0.05 * torch.tensor(self.spread)).log()
+            return torch.cat([self._levels(statistics), gradient], 1) / len(self.spread) ** 0.5
 
-        return float(torch.cdist(scaled(describe(read)), scaled(self.blocks)).amin(1).mean())
+        return float(
+            torch.cdist(scaled(block_statistics(read)), scaled(self.blocks)).amin(1).mean()
+        )
 
 
 def _band_keys(names: list[str]) -> list[str]:
@@ -260,16 +265,16 @@ def _arrays(blocks: Tensor) -> np.ndarray:
 
 def learn_radiometry(
     scenes: list[SceneInfo], blocks: list[Tensor], reporter: Reporter
-) -> tuple[Radiometry, list[Reading]]:
+) -> tuple[Radiometry, list[BandConversion]]:
     """The first scene sets the band order and the pixel size; the others are read to match it."""
     # The likelier unit will do, since the other would only scale what the model learns from.
     units = likeliest_units(list(_arrays(blocks[0])), scenes[0].band_names, scenes[0].unit)
     sides = scenes[0].pixel_sides
-    as_first = Reading(list(range(len(units))), units, [1] * len(units))
+    as_first = BandConversion(list(range(len(units))), units, [1] * len(units))
     negative = (by_band(as_first(blocks[0])).median(1).values < 0).tolist()
     decibels = [bool(unit) or below for unit, below in zip(units, negative)]
 
-    def describing(read: Tensor) -> Radiometry:
+    def learnt_from(read: Tensor) -> Radiometry:
         values = by_band(read).double()
         spread = torch.where(values.std(1) > 0, values.std(1), 1)
         return Radiometry(
@@ -279,10 +284,12 @@ def learn_radiometry(
             decibels,
             values.mean(1).tolist(),
             spread.tolist(),
-            describe(thinned(read, REMEMBERED_BLOCKS)),
+            block_statistics(thinned(read, REMEMBERED_BLOCKS)),
             sides,
         )
 
-    reference = describing(as_first(blocks[0]))
-    readings = [reference.reading(s, b, reporter, training=True) for s, b in zip(scenes, blocks)]
-    return describing(torch.cat([read(b) for read, b in zip(readings, blocks)])), readings
+    reference = learnt_from(as_first(blocks[0]))
+    conversions = [
+        reference.conversion(s, b, reporter, training=True) for s, b in zip(scenes, blocks)
+    ]
+    return learnt_from(torch.cat([read(b) for read, b in zip(conversions, blocks)])), conversions

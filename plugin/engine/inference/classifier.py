@@ -16,7 +16,7 @@ from ...core.errors import UserError
 from ...core.i18n import tr
 from ..device import Device
 from ..imagery import gaps
-from ..imagery.radiometry import Radiometry, Reading
+from ..imagery.radiometry import BandConversion, Radiometry
 from ..models.model import Model
 
 _GPU_TILE = 2048
@@ -29,9 +29,11 @@ def halo_of(network_halo: int) -> int:
     return -(-(network_halo + gaps.REACH) // ALIGNMENT) * ALIGNMENT
 
 
-def prepared(stored: Tensor, radiometry: Radiometry, reading: Reading, network_halo: int) -> Tensor:
+def prepared(
+    stored: Tensor, radiometry: Radiometry, conversion: BandConversion, network_halo: int
+) -> Tensor:
     """A block (bands, h, w) as a batch of one for a network: standardised, gapless and aligned."""
-    x = radiometry.standardise(reading(stored[None]))
+    x = radiometry.standardise(conversion(stored[None]))
     short = [-side % ALIGNMENT for side in x.shape[2:]]
     if any(short):
         x = functional.pad(x, (0, short[1], 0, short[0]), value=np.nan)
@@ -45,10 +47,10 @@ class Classifier:
     Blocks that start at multiples of ALIGNMENT give the same result however the scene is cut.
     """
 
-    def __init__(self, model: Model, reading: Reading, device: Device) -> None:
+    def __init__(self, model: Model, conversion: BandConversion, device: Device) -> None:
         self.halo = halo_of(model.network.halo)
         self.tile = model.network.cpu_tile if device.is_cpu else _GPU_TILE
-        self.model, self.reading, self.device = model, reading, device
+        self.model, self.conversion, self.device = model, conversion, device
         self._dense = model.network.to(device.where).dense(device.mapping_dtype)
         self._values = torch.tensor(model.values, dtype=torch.uint8, device=device.where)
         self._unlearnt = [k for k, learnt in enumerate(model.learnt) if not learnt]
@@ -71,7 +73,7 @@ class Classifier:
 
     def _tile_logits(self, stored: Tensor) -> Tensor:
         height, width = (side - 2 * self.halo for side in stored.shape[1:])
-        ready = prepared(stored, self.model.radiometry, self.reading, self.model.network.halo)
+        ready = prepared(stored, self.model.radiometry, self.conversion, self.model.network.halo)
         return self.logits(ready)[0, :, :height, :width]
 
     def classify(

@@ -24,7 +24,7 @@ class TextureMachine(nn.Module):
         self.halo = 10 if features == FeatureSet.ONE_WINDOW else 16
         self.linear = nn.Linear(bands * PER_BAND[features], classes).requires_grad_(False)
 
-    def describe(self, ready: Tensor) -> Tensor:
+    def texture_of(self, ready: Tensor) -> Tensor:
         """(n, bands, h + 2 halo, w + 2 halo) to (n, h, w, features)."""
         x = ready.float().cpu().flatten(0, 1)[:, None]
 
@@ -52,7 +52,7 @@ class TextureMachine(nn.Module):
 
     def forward(self, patches: Tensor) -> Tensor:
         """Decision values (n, classes) for the middle pixels of patches."""
-        return self.linear(self.describe(patches)[:, 0, 0])
+        return self.linear(self.texture_of(patches)[:, 0, 0])
 
     def dense(self, _: torch.dtype) -> Callable[[Tensor], Tensor]:
-        return lambda ready: self.linear(self.describe(ready)).permute(0, 3, 1, 2)
+        return lambda ready: self.linear(self.texture_of(ready)).permute(0, 3, 1, 2)

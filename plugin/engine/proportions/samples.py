@@ -12,7 +12,7 @@ from ...core.classes import NO_DATA
 from ..device import Device
 from ..imagery.blocks import sample_blocks
 from ..imagery.gaps import fill_gaps
-from ..imagery.radiometry import Radiometry, Reading
+from ..imagery.radiometry import BandConversion, Radiometry
 
 _CHIPS_AT_ONCE = 16
 _POINTS = 80_000
@@ -36,7 +36,7 @@ class Samples:
         chips: Chips,
         bounds: Bounds,
         radiometry: Radiometry,
-        readings: list[Reading],
+        conversions: list[BandConversion],
         device: Device,
     ) -> None:
         self.device = device
@@ -47,7 +47,7 @@ class Samples:
 
         shape = (count, self.side, self.side, bands)
         pixels = torch.empty(shape, dtype=device.training_dtype, device=device.where)
-        for index, read in enumerate(readings):
+        for index, read in enumerate(conversions):
             for rows in torch.from_numpy(np.flatnonzero(chips.scene == index)).split(
                 _CHIPS_AT_ONCE
             ):
@@ -80,9 +80,9 @@ class Samples:
 
     def draw(self, wanted: np.ndarray, rng: np.random.Generator) -> Tensor:
         """Random pixels: about `wanted[b]` of bag b, and all of a bag that has fewer."""
-        chance = (wanted / np.maximum(self.sizes, 1) * (self.sizes > 0)).astype(np.float32)
-        lots = rng.random(len(self._bag_on_host), dtype=np.float32)
-        return self.tensor(np.flatnonzero(lots < chance[self._bag_on_host]))
+        rate = (wanted / np.maximum(self.sizes, 1) * (self.sizes > 0)).astype(np.float32)
+        draws = rng.random(len(self._bag_on_host), dtype=np.float32)
+        return self.tensor(np.flatnonzero(draws < rate[self._bag_on_host]))
 
     def draw_evenly(self, rng: np.random.Generator) -> Tensor:
         """Enough pixels of every bag to tell its shares."""

@@ -40,13 +40,13 @@ class Checkpoint:
         try:
             with safetensors.safe_open(self._path, "pt") as file:
                 facts = json.loads(file.metadata()["facts"])
-                *saved, lots = (file.get_tensor(str(n)) for n in range(len(state) + 1))
+                *saved, random_state = (file.get_tensor(str(n)) for n in range(len(state) + 1))
         except (OSError, safetensors.SafetensorError):
             return {}
         with torch.no_grad():
             for array, values in zip(state, saved):
                 array.copy_(values)
-        torch.set_rng_state(lots.clone())
+        torch.set_rng_state(random_state.clone())
         reporter.info(tr("This training was interrupted before, and carries on from there."))
         return facts
 

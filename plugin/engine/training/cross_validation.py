@@ -31,13 +31,13 @@ def score_fold(
 
     testing = replace(chips, label=folds.truth).with_only(held_out)
     pairs = zip(testing.scenes, blocks_by_scene(testing))
-    readings = [model.radiometry.reading(*pair, Silent(), training=True) for pair in pairs]
-    samples = Samples(testing, folds.bounds, model.radiometry, readings, device)
+    conversions = [model.radiometry.conversion(*pair, Silent(), training=True) for pair in pairs]
+    samples = Samples(testing, folds.bounds, model.radiometry, conversions, device)
     wanted = _TEST_PIXELS * samples.sizes / max(int(samples.sizes.sum()), 1)
     points = samples.draw(wanted, np.random.default_rng(settings.seed))
     if not len(points):
         return FoldScore(0, None, None)
-    logits = logits_at(Classifier(model, readings[0], device), samples, points, Silent())
+    logits = logits_at(Classifier(model, conversions[0], device), samples, points, Silent())
     true = samples.label[points]
     right = (logits.argmax(1) == true)[true != NO_DATA]
     return FoldScore(

@@ -31,7 +31,7 @@ def fit_linear(
 ) -> Fit:
     total = min(PIXELS_PER_SCENE * samples.scene_count, _MOST_PIXELS)
     points = samples.draw(total * samples.sizes / samples.sizes.sum(), rng)
-    parts = [machine.describe(samples.patches(part, machine.halo)) for part in points.split(500)]
+    parts = [machine.texture_of(samples.patches(part, machine.halo)) for part in points.split(500)]
     described = torch.cat(parts)[:, 0, 0]
     centre, spread = described.mean(0), described.std(0).clamp(min=1e-6)
     features, bag = (

@@ -97,8 +97,8 @@ def fit_published(
         return published_labels(learner.logits(points), bag, samples.lower, samples.upper)
 
     stochastic_epochs = 0 if pretrained else STOCHASTIC_EPOCHS
-    chances = samples.tensor(samples.bounds.central())[bag]
-    labels = relabel() if pretrained else torch.multinomial(chances, 1)[:, 0]
+    probabilities = samples.tensor(samples.bounds.central())[bag]
+    labels = relabel() if pretrained else torch.multinomial(probabilities, 1)[:, 0]
     weights = list(network.state_dict().values())
     best_weights = [array.clone() for array in weights]
     state = [*weights, *best_weights, *learner.velocities, labels]

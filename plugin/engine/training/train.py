@@ -50,7 +50,7 @@ def train(
     blocks = blocks_by_scene(chips)
     if start is None:
         method, known = Method(settings.method), np.zeros(len(classes), bool)
-        radiometry, readings = learn_radiometry(chips.scenes, blocks, reporter)
+        radiometry, conversions = learn_radiometry(chips.scenes, blocks, reporter)
         shape = chips.pixels.shape[1], len(classes)
         is_network = method in NETWORK_METHODS
         network = (
@@ -58,18 +58,18 @@ def train(
         )
     else:
         method, known, network = start.method, np.array(start.learnt), start.to_build_on()
-        readings = [
-            start.radiometry.reading(scene, some, reporter, training=True)
+        conversions = [
+            start.radiometry.conversion(scene, some, reporter, training=True)
             for scene, some in zip(chips.scenes, blocks)
         ]
-        seen = torch.cat([read(some) for read, some in zip(readings, blocks)])
+        seen = torch.cat([read(some) for read, some in zip(conversions, blocks)])
         radiometry = start.radiometry.remembering(seen)
 
     device = device_for(method, device)
     reporter.info(device.explanation)
     learnt = _learnable_classes(chips, bounds, classes, known, reporter)
     bounds = bounds.restricted(learnt)
-    samples = Samples(chips, bounds, radiometry, readings, device)
+    samples = Samples(chips, bounds, radiometry, conversions, device)
     if not samples.sizes.any():
         raise UserError(
             tr(

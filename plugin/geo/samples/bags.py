@@ -131,8 +131,8 @@ def extract_bags(
 
 def _own_area(shape: QgsGeometry, pixels: int, pixel_area: float) -> float:
     """Its area or, where other polygons took more pixels than its outline explains, its pixels'."""
-    doubt = shape.length() * pixel_area**0.5 / 4
-    return shape.area() if shape.area() - pixels * pixel_area < doubt else pixels * pixel_area
+    tolerance = shape.length() * pixel_area**0.5 / 4
+    return shape.area() if shape.area() - pixels * pixel_area < tolerance else pixels * pixel_area
 
 
 def _without(

@@ -33,8 +33,8 @@ def learnt(images, info=NAMED):
 
 
 def read(radiometry, image, info, **options):
-    reading = radiometry.reading(info, sample_blocks(image[None], info), Silent(), **options)
-    return reading(image[None])[0]
+    conversion = radiometry.conversion(info, sample_blocks(image[None], info), Silent(), **options)
+    return conversion(image[None])[0]
 
 
 @pytest.mark.parametrize("trained_in", UNITS)
@@ -56,8 +56,8 @@ def test_a_scene_of_dark_water_in_power_is_not_taken_for_amplitude(images):
 
 def test_training_scenes_may_differ_in_units(images):
     mixed = [convert(image) for convert, image in zip(UNITS.values(), images)]
-    for reading, stored, image in zip(learnt(mixed)[1], mixed, images):
-        assert torch.allclose(reading(stored[None])[0], image, atol=1e-3)
+    for conversion, stored, image in zip(learnt(mixed)[1], mixed, images):
+        assert torch.allclose(conversion(stored[None])[0], image, atol=1e-3)
 
 
 def test_names_settle_the_order(images):
@@ -140,6 +140,6 @@ def test_a_unit_that_nothing_decides_is_asked_for():
 
 
 def test_a_model_that_mistook_its_unit_still_reads_decibels(images):
-    mistaken, (reading,) = learnt([UNITS["amplitude"](images[0])], replace(NAMED, unit=POWER))
-    expected = reading(UNITS["amplitude"](images[:1]))[0]
+    mistaken, (conversion,) = learnt([UNITS["amplitude"](images[0])], replace(NAMED, unit=POWER))
+    expected = conversion(UNITS["amplitude"](images[:1]))[0]
     assert torch.allclose(read(mistaken, images[0], NAMED), expected, atol=1e-3)

@@ -15,8 +15,8 @@ def by_scikit_image(window, step):
     matrix = graycomatrix(window, [step], [0, np.pi / 2], LEVELS, symmetric=True).sum(
         3, keepdims=True
     )
-    chances = matrix[matrix > 0] / matrix.sum()
-    entropy = -(chances * np.log(chances)).sum()
+    probabilities = matrix[matrix > 0] / matrix.sum()
+    entropy = -(probabilities * np.log(probabilities)).sum()
     return [entropy, *(graycoprops(matrix, name)[0, 0] for name in ("contrast", "correlation"))]
 
 
@@ -44,7 +44,7 @@ def test_glcm_statistics_are_scikit_images(seed, shape, levels):
 def test_two_bands_give_the_papers_number_of_features(features, count):
     machine, image = TextureMachine(2, 2, features), torch.randn(1, 2, 40, 44)
     side = 2 * machine.halo + 1
-    assert machine.describe(image).shape[-1] == count
+    assert machine.texture_of(image).shape[-1] == count
     patch = machine(image[..., 3 : 3 + side, 5 : 5 + side])
     assert torch.allclose(machine.dense(torch.float32)(image)[..., 3, 5], patch, atol=1e-4)
 

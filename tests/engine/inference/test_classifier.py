@@ -26,10 +26,10 @@ def test_tiled_equals_untiled(model, holed, choice):
 
 
 def test_every_valid_pixel_is_mapped_and_no_other(model, holed, cpu):
-    classes, chances = classify(model, holed, cpu, probability=True)
+    classes, probabilities = classify(model, holed, cpu, probability=True)
     assert np.array_equal(classes == NO_DATA, np.isnan(holed[0]))
-    assert np.array_equal(np.isnan(chances[0]), np.isnan(holed[0]))
-    assert np.array_equal(classes[classes != NO_DATA], chances.argmax(0)[classes != NO_DATA])
+    assert np.array_equal(np.isnan(probabilities[0]), np.isnan(holed[0]))
+    assert np.array_equal(classes[classes != NO_DATA], probabilities.argmax(0)[classes != NO_DATA])
 
 
 def test_no_data_leaves_no_fringe_of_another_class(model, scenes, cpu):

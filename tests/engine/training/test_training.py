@@ -95,8 +95,8 @@ def test_any_band_count_trains_and_absent_classes_are_never_predicted(
     shares = np.insert(scenes.shares, 2, 0, axis=1)
     scenes = replace(scenes, images=scenes.images[:, np.arange(bands) % 2], shares=shares)
     model, _ = fit(scenes, method)
-    classes, chances = classify(model, scenes.images[0], cpu, probability=True)
-    assert not chances[2].any()
+    classes, probabilities = classify(model, scenes.images[0], cpu, probability=True)
+    assert not probabilities[2].any()
     assert set(np.unique(classes)) <= {0, 1, 3, 4, 5, 6}
 
 
