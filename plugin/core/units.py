@@ -18,12 +18,9 @@ AS_STORED, POWER, AMPLITUDE = 0, 10, 20
 LINEAR = (POWER, AMPLITUDE)
 DECISIVE = float(np.log(3))  # the log odds from which evidence settles a unit
 
-# The mean and deviation of a scene's median backscatter in dB.
-_USUAL_DECIBELS = {
-    **dict.fromkeys(CO_POLARISED, (-12.5, 4.5)),
-    **dict.fromkeys(CROSS_POLARISED, (-24.0, 4.5)),
-}
-_ANY_POLARISATION = (-16.0, 6.5)
+# A scene's usual median backscatter in dB, co- and cross-polarised, and its deviation.
+_CO_DECIBELS, _CROSS_DECIBELS, _LEVEL_DEVIATION = -12.5, -24.0, 4.5
+_USUALLY = 0.85  # how often an unnamed band is co-polarised if it is the brightest, and else not
 # The mean and deviation of `speckle_skew` over scenes in power. Amplitude doubles both.
 _SKEW, _SKEW_DEVIATION = 0.62, 0.18
 _BLOCK = 8
@@ -61,8 +58,9 @@ def surprise(bands: Sequence[np.ndarray], names: Sequence[str]) -> dict[int, flo
     medians = np.array([max(float(np.nanmedian(band)), 1e-5) for band in bands])
     if is_uncalibrated(bands):
         return {POWER: 2 * DECISIVE, AMPLITUDE: 0.0}  # Products store their numbers as amplitude.
-    usual = (_USUAL_DECIBELS.get(polarisation_in(name) or "", _ANY_POLARISATION) for name in names)
-    centre, spread = np.array(list(usual)).T
+    stated = dict.fromkeys(CO_POLARISED, 1.0) | dict.fromkeys(CROSS_POLARISED, 0.0)
+    usual = np.where(medians == medians.max(), _USUALLY, 1 - _USUALLY)
+    is_co = np.array([stated.get(polarisation_in(n) or "", p) for n, p in zip(names, usual)])
     skew, error = speckle_skew(bands[int(medians.argmax())])
     found = {}
     for unit in LINEAR:
@@ -70,7 +68,13 @@ def surprise(bands: Sequence[np.ndarray], names: Sequence[str]) -> dict[int, flo
         deviation = np.hypot(gain * _SKEW_DEVIATION, error)
         # Filtered scenes have no speckle, so no skew is ever impossible.
         speckle = np.exp(-(((skew - gain * _SKEW) / deviation) ** 2) / 2) / deviation + 0.15
-        found[unit] = float((((levels - centre) / spread) ** 2).sum() / 2 - np.log(gain * speckle))
+        co, cross = (
+            np.exp(-(((levels - centre) / _LEVEL_DEVIATION) ** 2) / 2)
+            for centre in (_CO_DECIBELS, _CROSS_DECIBELS)
+        )
+        found[unit] = float(
+            -np.log(is_co * co + (1 - is_co) * cross).sum() - np.log(gain * speckle)
+        )
     if any(re.search(r"(?i)(sigma|gamma|beta)_?(0|nought)", name) for name in names):
         found[AMPLITUDE] += 2 * DECISIVE  # These are powers, though some users take their root.
     return found

@@ -106,7 +106,7 @@ def test_a_scene_is_not_a_map(example):
         run("accuracy", RASTER=example.scene, TRUTH=example.truth)
 
 
-@pytest.mark.parametrize(("method", "features", "least"), [(2, 1, 0.7), (3, 0, 0.55)])
+@pytest.mark.parametrize(("method", "features", "least"), [(2, 1, 0.7), (3, 0, 0.8)])
 def test_the_baselines_train_and_classify(example, tmp_path, method, features, least):
     run(
         "train",
@@ -154,4 +154,4 @@ def test_folds_by_scene_without_truth(example, tmp_path):
     assert sorted(row["pixels"] for row in rows) == [
         sum(bag["pixels"] for bag in rows_of(b)) for b in (bags, example.bags)
     ]
-    assert all(0 < row["proportion_error"] < 1 and not row["accuracy"] for row in rows)
+    assert all(0.01 < row["proportion_error"] < 0.12 and not row["accuracy"] for row in rows)

@@ -17,7 +17,11 @@ def test_a_stored_model_maps_as_it_did(model, tmp_path):
     assert (read(tmp_path / "m.tif") == read(model.with_suffix(".tif"))).mean() > 0.999
 
 
-@pytest.mark.parametrize("version", sorted(FIXTURES.glob("v*")), ids=lambda path: path.name)
+@pytest.mark.parametrize(
+    "version",
+    [bags.parent for bags in sorted(FIXTURES.glob("v*/bags.gpkg"))],
+    ids=lambda path: path.name,
+)
 def test_stored_bags_and_labels_are_read_whole(version, tmp_path):
     folder, log = shutil.copytree(version, tmp_path / "copy"), Log()
     given = {"BAGS": [folder / "bags.gpkg"], "LABELS": folder / "labels.gpkg", "EFFORT": 0}

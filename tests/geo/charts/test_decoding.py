@@ -119,7 +119,7 @@ def test_any_egg_gives_bounds_that_some_shares_meet(parts, total):
 def test_written_codes_read_back_to_within_rounding(seed):
     shares = np.random.default_rng(seed).dirichlet(np.full(6, 0.5))
     bounds = Bounds(*np.array(stages(**sigrid_codes(shares))).T[:, None])
-    assert bounds.misfit(shares[None]) < 0.25
+    assert bounds.misfit(shares[None]) < 0.17
     assert bounds.lower[0, 0] - 0.0501 <= shares[0] <= bounds.upper[0, 0] + 0.0501
 
 
