@@ -21,7 +21,7 @@ FIRST_YEAR = "first-year ice"
 _RENUMBERING_GAIN = 0.25
 
 # Each pattern must match a whole key, once accents and the words for "ice" and "sea" are gone.
-_STAGES = {
+_STAGE_PATTERNS = {
     _NEW: r"new|ni|nilas|(dark|light) nilas|frazil|grease|slush|shuga|nouvelle",
     _YOUNG: r"young|yi|gr[ae]y( white)?|jeune|grise|blanchatre",
     _THIN: r"thin (first year|fyi?)|(first year|fyi?) thin|mince de premiere annee",
@@ -33,8 +33,8 @@ _STAGES = {
 # These may be said of anything, so they name a stage only with the word for ice.
 _ADJECTIVES = r"new|young|old|gr[ae]y|perennial|my|ni|nouvelle|jeune|grise|vieille"
 _ICE_WORDS = r"\b(sea ?ice|ice|glaces?( de mer)?)\b"
-# The first pattern that is found in a key decides.
-_SURFACES = (
+# The first pattern that is found in a key decides. None marks names that are too doubtful to read.
+_OTHER_PATTERNS = (
     (WATER, r"^(ice ?free( water)?|(not|no|without) (sea ?)?ice|(libre de|sans) glaces?)$"),
     (NO_CLASS, r"^(no ?data|unclassified|unlabell?ed|masked)$"),
     (
@@ -74,10 +74,10 @@ def meaning_of(name: str) -> str | None:
     letters = unicodedata.normalize("NFD", class_key(name))
     key = " ".join(re.findall(r"\w+", "".join(c for c in letters if not unicodedata.combining(c))))
     kind = " ".join(re.sub(_ICE_WORDS, "", key).split())
-    for stage, pattern in _STAGES.items():
+    for stage, pattern in _STAGE_PATTERNS.items():
         if re.fullmatch(pattern, kind) and (kind != key or not re.fullmatch(_ADJECTIVES, kind)):
             return stage
-    return next((meaning for meaning, pattern in _SURFACES if re.search(pattern, key)), None)
+    return next((meaning for meaning, pattern in _OTHER_PATTERNS if re.search(pattern, key)), None)
 
 
 def is_ice(meaning: str | None) -> bool:
@@ -160,7 +160,7 @@ class Matcher:
         return matched
 
     def answerable(self, classes: Mapping[int, str], source: str) -> dict[int, str]:
-        """Call each of a raster's classes by its value, if an answer does."""
+        """Replace a raster's class names by their values, where the user's answers give those."""
         if meaning_of(self.answers.get(str(NO_DATA), NO_CLASS)) not in LEFT_OUT:
             raise UserError(
                 tr(

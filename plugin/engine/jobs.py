@@ -46,7 +46,7 @@ class Jobs:
 
     @do.register
     def _open_model(self, job: protocol.OpenModel) -> protocol.ModelInfo:
-        return self._kept(load_model(job.path))
+        return self._keep_model(load_model(job.path))
 
     @do.register
     def _save_model(self, job: protocol.SaveModel) -> None:
@@ -65,7 +65,7 @@ class Jobs:
             None if job.start is None else self._models[job.start],
             (job.checkpoints.folder, job.checkpoints.seconds),
         )
-        return protocol.Trained(self._kept(_taught(model, job.labels)), record)
+        return protocol.Trained(self._keep_model(_with_labels(model, job.labels)), record)
 
     @do.register
     def _hold_folds(self, job: protocol.HoldFolds) -> FoldsHandle:
@@ -86,7 +86,7 @@ class Jobs:
         conversion = model.radiometry.conversion(
             job.scene, blocks, self._reporter, training=job.trusted
         )
-        return self._kept_classifier(Classifier(model, conversion, device), None)
+        return self._keep_classifier(Classifier(model, conversion, device), None)
 
     @do.register
     def _guide(self, job: protocol.Guide) -> protocol.ClassifierInfo:
@@ -98,7 +98,7 @@ class Jobs:
                 error=guidance.chart_error,
             )
         )
-        return self._kept_classifier(classifier, guidance)
+        return self._keep_classifier(classifier, guidance)
 
     @do.register
     def _classify(self, job: protocol.Classify) -> protocol.MappedBlock:
@@ -139,7 +139,7 @@ class Jobs:
     @do.register
     def _learn_labels(self, job: protocol.LearnLabels) -> protocol.ModelInfo:
         model = self._learners[job.pool].model(job.labels, job.values)
-        return self._kept(_taught(model, job.shapes))
+        return self._keep_model(_with_labels(model, job.shapes))
 
     @do.register
     def _simulate(self, job: protocol.Simulate) -> list[protocol.LearningCurve]:
@@ -147,7 +147,7 @@ class Jobs:
         places = np.stack(np.divmod(learner.ids, job.width), 1)
         return run_experiment(learner.pool, job.truth, places, job.experiment, self._reporter)
 
-    def _kept(self, model: Model) -> protocol.ModelInfo:
+    def _keep_model(self, model: Model) -> protocol.ModelInfo:
         self._models.append(model)
         return protocol.ModelInfo(
             ModelHandle(len(self._models) - 1),
@@ -159,7 +159,7 @@ class Jobs:
             model.radiometry.pixel_sides,
         )
 
-    def _kept_classifier(
+    def _keep_classifier(
         self, classifier: Classifier, guidance: Guidance | None
     ) -> protocol.ClassifierInfo:
         self._classifiers.append((classifier, guidance))
@@ -168,7 +168,7 @@ class Jobs:
         )
 
 
-def _taught(model: Model, labels: dict[str, list[str]]) -> Model:
+def _with_labels(model: Model, labels: dict[str, list[str]]) -> Model:
     """Note more labels that a model has learnt from, so that they are never used to test it."""
     scenes = model.labels.keys() | labels.keys()
     merged = {

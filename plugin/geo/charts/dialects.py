@@ -41,8 +41,8 @@ class Dialect:
 
     name: str
     slots: dict[str, Slot]
-    keys: tuple[str, ...]  # a chart with any of these fields speaks it
-    unless: str = ""
+    marks: tuple[str, ...]  # A chart with any of these fields is in this dialect.
+    unless: str = ""  # A chart with this field does not.
 
 
 _AMOUNTS, _STAGES = ("CA", "CB", "CC"), ("SA", "SB", "SC")
@@ -208,7 +208,7 @@ def dialects_of(fields: set[str]) -> list[Dialect]:
     """Those that a chart with these upper-case fields speaks, the most trusted first."""
     found: list[Dialect] = []
     for dialect in DIALECTS:
-        taken = {key for earlier in found for key in earlier.keys}
-        if fields & set(dialect.keys) and not taken & set(dialect.keys):
+        taken = {key for earlier in found for key in earlier.marks}
+        if fields & set(dialect.marks) and not taken & set(dialect.marks):
             found += [] if dialect.unless in fields else [dialect]
     return found

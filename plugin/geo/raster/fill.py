@@ -1,4 +1,4 @@
-"""The gaps that a scene's file does not declare, and those it declares that are merely dark."""
+"""Finding no data that a file does not declare, and filling gaps that are only dark HV."""
 
 from __future__ import annotations
 
