@@ -54,11 +54,10 @@ class Estimate(NamedTuple):
     high: np.ndarray
 
     def interval(self, most: float = 1) -> np.ndarray:
-        """The lower and upper ends that cover both."""
-        low, high = (
-            np.fmin(self.low, self.value - self.margin),
-            np.fmax(self.high, self.value + self.margin),
-        )
+        """Give ends that cover both, but for an end of the normal one that is out of range."""
+        below, above = self.value - self.margin, self.value + self.margin
+        low = np.where(below > 0, np.fmin(self.low, below), self.low)
+        high = np.where(above < most, np.fmax(self.high, above), self.high)
         return np.clip([low, high], 0, most)
 
 

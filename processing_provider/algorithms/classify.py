@@ -29,6 +29,10 @@ class Classify(Algorithm):
                 "of this scene's chart: the map then ends where they do, and the chart guides it "
                 "as far as the imagery bears the chart out."
             ),
+            tr(
+                "Other units, band orders and pixel sizes are converted. A scene that is unlike "
+                "what the model learnt from is refused."
+            ),
             tr("The mean of the Probability output over an area is its concentration."),
         ]
 

@@ -39,7 +39,7 @@ class IceMap:
                     "each means under Matching classes (CLASSES).",
                     name=raster.name,
                     unknown=listed(unknown, 20),
-                    known=listed([*ICE_AND_WATER, *STAGES[1:], *LEFT_OUT]),
+                    known=listed([*ICE_AND_WATER, *STAGES[1:], *LEFT_OUT], 20),
                 )
             )
         is_staged = set(filter(is_ice, meanings.values())) <= set(STAGES)

@@ -20,7 +20,7 @@ from ...geo.raster.class_raster import ClassRaster
 from ...geo.raster.scene import Scene
 from ...geo.samples.label_layer import LabelLayer, labels_path
 from ...geo.samples.labels import VALIDATION_COLUMNS
-from ...geo.vector.files import file_of_layer
+from ...geo.vector.files import file_of_layer, is_temporary
 from .session import Session
 
 
@@ -39,7 +39,8 @@ class Validation(Session):
             )
         self.map, self._layer_id = classes, checked.id()
         # Every temporary map of a scene is called the same, but lies in a folder of its own.
-        identity = hashlib.sha256(f"{scene.id} {classes.source}".encode()).hexdigest()[:16]
+        own = hashlib.sha256(classes.source.encode()).hexdigest()[:16]
+        identity = own if is_temporary(classes.source) else scene.id
         path = labels_path(classes.source, "validation", identity, profile_folder())
         super().__init__(scene, LabelLayer.at(path, scene, VALIDATION_COLUMNS), python)
         self.asking = True

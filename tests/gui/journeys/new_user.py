@@ -10,6 +10,7 @@ from qgis.core import (
     QgsApplication,
     QgsProcessingOutputLayerDefinition,
 )
+from qgis.gui import QgsCollapsibleGroupBox
 from qgis.PyQt.QtWidgets import (
     QApplication,
 )
@@ -98,7 +99,10 @@ def opening_every_dialog():
     plugin = qgis.utils.plugins["floewise"]
     for algorithm in QgsApplication.processingRegistry().providerById("floewise").algorithms():
         dialog = processing.createAlgorithmDialog(algorithm.id(), {})
+        dialog.resize(760, 900)
         dialog.show()
+        for section in dialog.findChildren(QgsCollapsibleGroupBox):
+            section.setCollapsed(False)
         yield pause(0.1)
         picture(f"dialog-{algorithm.name()}", dialog)
         dialog.close()
