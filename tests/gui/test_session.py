@@ -39,7 +39,9 @@ class Queue:
 def scene(tmp_path):
     pixels = speckle(1, 20, 20)
     pixels[0, 0, 0] = np.nan
-    return Scene(write_raster(tmp_path / "s.tif", pixels))
+    scene = Scene(write_raster(tmp_path / "s.tif", pixels))
+    yield scene
+    scene.release()  # A dataset that outlives QGIS crashes it.
 
 
 @pytest.fixture
