@@ -1,44 +1,36 @@
-"""Draws images/methods.png: python plugin/bridge/launch.py docs.figure"""
+"""Draws images/greenland.png after `make bench ONLY=real_ice`.
+
+python plugin/bridge/launch.py docs.figure
+"""
 
 from __future__ import annotations
 
-from matplotlib.colors import ListedColormap
+import numpy as np
 from matplotlib.figure import Figure
+from osgeo import gdal
 
 from ..plugin.core.paths import ROOT
-from ..plugin.engine.device import choose_device
-from ..tests.arrays import classify
-from ..tests.benchmarks import datasets
-from ..tests.benchmarks.runs import Run
+from ..tests.benchmarks.real_ice import RealIce
+from ..tests.paths import REAL_DATA
 
-COLOURS = {
-    "ice": ("#0064ff", "#f2f6fa"),
-    "stages": ("#0064ff", "#f0d2fa", "#aa28f0", "#9bd200", "#007800", "#b46432"),
-}
+MARGINAL_ZONE = slice(490, 700), slice(450, 920)
 
 
 def main() -> None:
-    """A simulated scene that neither model saw."""
-    figure = Figure((13, 6.9), constrained_layout=True)
-    for row, (name, colours) in zip(figure.subplots(2, 4), COLOURS.items()):
-        scenes = datasets.load(name)
-        maps = {"Truth": scenes.truth[0]}
-        for title, learner in (("Alter-CNN as published", "published"), ("Default", "default")):
-            maps[title] = classify(
-                Run(name, learner, "scenes", 0).model(), scenes.images[0], choose_device()
-            )[0]
-        band = len(colours) > 2
-        row[0].imshow(scenes.images[0, int(band)], cmap="gray")
-        row[0].set_title(f"Simulated {('HH', 'HV')[band]}")
-        for axes, (title, classes) in zip(row[1:], maps.items()):
-            axes.imshow(
-                classes,
-                cmap=ListedColormap(colours),
-                vmin=0,
-                vmax=len(colours) - 1,
-                interpolation="nearest",
-            )
-            axes.set_title(title)
-        for axes in row:
-            axes.set(xticks=[], yticks=[])
-    figure.savefig(ROOT / "docs" / "images" / "methods.png", dpi=110)
+    maps = RealIce()
+    hh = gdal.Open(str(REAL_DATA / "seaice/greenland/scene.tif")).ReadAsArray()[0]
+    bag, rows = maps.bags()
+    charted = np.full(bag.shape, np.nan)
+    for number, row in rows.items():
+        charted[bag == number] = (row["lo_1"] + row["hi_1"]) / 2
+
+    figure = Figure((15, 2.9), constrained_layout=True)
+    image, *shares = figure.subplots(1, 3)
+    image.imshow(hh[MARGINAL_ZONE], cmap="gray")
+    for axes, ice in zip(shares, (charted, maps.probability("greenland", 0))):
+        shown = axes.imshow(ice[MARGINAL_ZONE], cmap="Blues_r", vmin=0, vmax=1)
+    figure.colorbar(shown, ax=shares, label="Share of ice", shrink=0.75, pad=0.01)
+    titles = "Sentinel-1 HH, Greenland, 24 January 2018", "DMI's chart", "Floewise"
+    for axes, title in zip((image, *shares), titles):
+        axes.set(title=title, xticks=[], yticks=[], facecolor="#8c8577")
+    figure.savefig(ROOT / "docs" / "images" / "greenland.png", dpi=120, bbox_inches="tight")

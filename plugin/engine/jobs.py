@@ -94,7 +94,8 @@ class Jobs:
         guidance = guide(classifier, job.chips, job.bounds, job.cells, job.step, self._reporter)
         self._reporter.info(
             tr(
-                "The chart guides the map. Its shares seem to be off by about {error:.0%}.",
+                "The chart guides the map. In a typical polygon, it and the model differ by "
+                "{error:.0%}.",
                 error=guidance.chart_error,
             )
         )

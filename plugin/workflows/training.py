@@ -70,8 +70,8 @@ def train(
     save_model(engine, trained.model, options.model_path, progress)
     progress.info(
         tr(
-            "Trained on {bags} bags and {labelled_pixels} labelled pixels. The mapped shares "
-            "differ from the charted ones by {proportion_error:.1%}.",
+            "Trained on {bags} bags and {labelled_pixels} labelled pixels. In a typical polygon, "
+            "the mapped shares differ from the charted ones by {chart_error:.1%}.",
             **vars(trained.record.summary),
         )
     )

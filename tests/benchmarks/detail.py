@@ -28,7 +28,8 @@ def main():
         table(f"{name} (%)", ("Seed", *scores.values()), rows)
     for name in (*real[:1], "edge"):
         learners = ("proportion", "scaled", "default", "true labels")
-        rows = (row(each, Run(name, each, "none", 0, effort=QUICK)) for each in learners)
+        chart = datasets.TENTHS if name == "edge" else 0.0
+        rows = (row(each, Run(name, each, "none", 0, chart, QUICK)) for each in learners)
         table(f"Rivals on {name}, quick effort (%)", ("", *SCORES.values()), rows)
     faults = (datasets.TENTHS, datasets.OVERSTATED, datasets.DRIFTED)
     rows = (row(fault, Run("edge", "default", "none", 0, fault, QUICK)) for fault in faults)

@@ -16,14 +16,13 @@ _LARGE = 1000  # pixels
 
 
 def main():
-    if not REAL_DATA.exists():
-        return
-    RealIce().report()
+    if REAL_DATA.exists():
+        RealIce().report()
 
 
 class RealIce:
-    def __init__(self, name="real_ice_profile"):
-        self._install = fresh_install(name)
+    def __init__(self):
+        self._install = fresh_install("real_ice_profile")
         FOLDER.mkdir(parents=True, exist_ok=True)
 
     def report(self):

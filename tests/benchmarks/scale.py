@@ -1,7 +1,6 @@
 """Algorithms through qgis_process on small and full-size inputs, beside Orfeo ToolBox."""
 
 import json
-import re
 import shutil
 import subprocess
 import time
@@ -50,7 +49,7 @@ def main():
     install = fresh_install("scale")
     for side in SIDES:
         make_inputs(install.folder, side)
-        header = *HEADER, "Mpx/s", "Model busy"
+        header = *HEADER, "Mpx/s"
         table(f"{side:,} x {side:,} x 2", header, timings(install, side))
         table("In QGIS's window", ("Action", "Window held (ms)", "Done (ms)"), in_window(install))
     table("Other inputs", HEADER, others(install))
@@ -83,8 +82,7 @@ def ours(install, algorithm, **parameters):
 
 def timings(install, side):
     def row(title, taken, *peaks):
-        busy = re.search(r"busy for (\d+%)", (install.folder / "log.txt").read_text())
-        return title, taken, *peaks, f"{side**2 / taken / 1e6:.2f}", busy[1] if busy else ""
+        return title, taken, *peaks, f"{side**2 / taken / 1e6:.2f}"
 
     for title, parameters in JOBS.items():
         yield row(title, *ours(install, title.split(",")[0], **parameters))

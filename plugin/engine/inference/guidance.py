@@ -27,7 +27,7 @@ class Guidance:
 
     field: Tensor
     step: int
-    chart_error: float
+    chart_error: float  # see `Samples.chart_error`
 
     def over(self, top: int, left: int, height: int, width: int) -> Tensor:
         """The offsets at each pixel of a window, interpolated between cell centres."""

@@ -24,7 +24,7 @@ _CHIPS_AT_ONCE = 8
 
 
 class Mixture:
-    """It is fitted at `points`, with their bags' shares as priors, and at labelled pixels."""
+    """The Gaussians, fitted at `points` under their bags' shares, and at labelled pixels."""
 
     def __init__(self, samples: Samples, points: Tensor, rng: np.random.Generator) -> None:
         covariance = torch.atleast_2d(samples.pixels[points].float().T.cov(correction=0)).cpu()

@@ -1,6 +1,5 @@
 """Each part of the default method, and the faults that it is there to prevent."""
 
-from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
@@ -70,11 +69,14 @@ def test_a_class_that_the_network_has_dropped_comes_back(cpu):
     assert labels.softmax(1)[:, 2].mean() > 0.15
 
 
-def test_an_easy_scene_stops_early_and_a_hard_one_does_not(fit, monkeypatch):
-    monkeypatch.setattr(fit_unet, "schedule", lambda *_: (9, 10))
-    easy = simulated_fields(contrast=20)
-    hard = replace(easy, images=simulated_fields(contrast=0).images)
-    assert fit(easy)[1]["kept_round"] < fit(hard)[1]["kept_round"] == 9
+def test_an_easy_scene_stops_early(fit):
+    assert fit(simulated_fields(contrast=20))[1]["kept_round"] < 9
+
+
+def test_a_network_that_has_learnt_nothing_is_not_taken_to_have_settled(fit, monkeypatch):
+    monkeypatch.setattr(fit_unet, "schedule", lambda *_: (7, 1))
+    monkeypatch.setattr(fit_unet, "_predict", lambda *given, turn: given[2].zero_())
+    assert fit(simulated_fields())[1]["kept_round"] == 7
 
 
 def test_a_huge_bag_hides_no_small_one_from_the_charts_error(edge, cpu):

@@ -66,7 +66,8 @@ def fit_unet(
         error = samples.proportion_error(shares)
         curve.append((len(curve) + 1, float(learner.loss) / steps, error))
         usual_shares.lerp_(samples.tensor(shares), 1 / len(curve))
-        if (logits.argmax(1) != before).float().mean() < _SETTLED:
+        # An undecided network changes few classes too, but it misses the shares.
+        if trust(error) == 1 and (logits.argmax(1) != before).float().mean() < _SETTLED:
             stage = max(stage, rounds - _CLOSING_ROUNDS)
         checkpoint.keep(state, stage=stage, curve=curve)
     network.load_state_dict(learner.average.state_dict())
