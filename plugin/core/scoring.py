@@ -80,7 +80,7 @@ def area_adjusted(counts: np.ndarray, mapped_areas: np.ndarray) -> Estimates:
     with np.errstate(invalid="ignore", divide="ignore"):
         producers = np.diag(matrix) / shares
         spread = ((1 - producers) ** 2 * own + producers**2 * (weighted.sum(0) - own)) / shares**2
-        # Each stratum's interval is Wilson's, and they are added as Zou and Donner (2008) do.
+        # Each stratum's interval is Wilson's, and their reaches are added in quadrature.
         low, high = _wilson(rates, drawn[:, None])
         below, above = ((weights[:, None] * (end - rates)) ** 2 for end in (low, high))
         right, missed = np.diag(matrix), shares - np.diag(matrix)
