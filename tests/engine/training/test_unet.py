@@ -70,13 +70,13 @@ def test_a_class_that_the_network_has_dropped_comes_back(cpu):
 
 
 def test_an_easy_scene_stops_early(fit):
-    assert fit(simulated_fields(contrast=20))[1]["kept_round"] < 9
+    assert fit(simulated_fields(contrast=20))[1].kept_round < 9
 
 
 def test_a_network_that_has_learnt_nothing_is_not_taken_to_have_settled(fit, monkeypatch):
     monkeypatch.setattr(fit_unet, "schedule", lambda *_: (7, 1))
     monkeypatch.setattr(fit_unet, "_predict", lambda *given, turn: given[2].zero_())
-    assert fit(simulated_fields())[1]["kept_round"] == 7
+    assert fit(simulated_fields())[1].kept_round == 7
 
 
 def test_a_huge_bag_hides_no_small_one_from_the_charts_error(edge, cpu):

@@ -99,8 +99,9 @@ def opening_every_dialog():
     plugin = qgis.utils.plugins["floewise"]
     for algorithm in QgsApplication.processingRegistry().providerById("floewise").algorithms():
         dialog = processing.createAlgorithmDialog(algorithm.id(), {})
-        dialog.resize(760, 900)
         dialog.show()
+        yield pause(0.1)
+        dialog.resize(760, 900)
         for section in dialog.findChildren(QgsCollapsibleGroupBox):
             section.setCollapsed(False)
         yield pause(0.1)
