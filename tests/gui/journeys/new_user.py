@@ -10,9 +10,9 @@ from qgis.core import (
     QgsApplication,
     QgsProcessingOutputLayerDefinition,
 )
-from qgis.gui import QgsCollapsibleGroupBox
 from qgis.PyQt.QtWidgets import (
     QApplication,
+    QGroupBox,
 )
 
 from journeys.screen import (
@@ -102,8 +102,8 @@ def opening_every_dialog():
         dialog.show()
         yield pause(0.1)
         dialog.resize(760, 900)
-        for section in dialog.findChildren(QgsCollapsibleGroupBox):
-            section.setCollapsed(False)
+        for section in dialog.findChildren(QGroupBox):
+            section.setProperty("collapsed", False)
         yield pause(0.1)
         picture(f"dialog-{algorithm.name()}", dialog)
         dialog.close()
