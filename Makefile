@@ -36,6 +36,9 @@ lint:
 	for part in $(SOURCE); do ln -sfn "$$PWD/$$part" build/package/floewise/$$part; done
 	MYPYPATH=build/package $(ENGINE_PYTHON) -m mypy -p floewise
 	$(ENGINE_PYTHON) -m bandit -q -r $(SOURCE)
+	@# The plugin repository scans the zip for secrets. Only conda brings actionlint.
+	git archive HEAD | tar t | grep -v '/$$' | xargs $(ENGINE_PYTHON) -m detect_secrets.pre_commit_hook --no-verify
+	.ci/env sh -c '! command -v actionlint || actionlint'
 
 test-engine:
 	$(ENGINE_PYTHON) -m pytest -q -p no:pytest_qgis $(ENGINE_TESTS)

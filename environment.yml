@@ -5,7 +5,7 @@ channels:
 dependencies:
   - python >=3.11,<3.14
   - qgis >=3.44,<3.45
-  - pytorch-cpu >=2.6,<2.14
+  - pytorch-cpu >=2.6,<2.15
   - numpy
   - scipy
   - scikit-learn >=1.3
@@ -18,5 +18,7 @@ dependencies:
   - ruff
   - mypy
   - bandit
+  - actionlint
   - pip:
       - pytest-qgis
+      - detect-secrets

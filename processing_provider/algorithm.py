@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import traceback
 from contextlib import ExitStack
 from enum import Enum
 from html import escape
@@ -126,5 +127,10 @@ class Algorithm(QgsProcessingAlgorithm):
 
         with ExitStack() as ending:
             run = Run(Values(self, self.resolved(parameters), context), feedback, ending)
-            self.work(run)
+            try:
+                self.work(run)
+            except Exception as error:
+                # The frames hold files open, and Windows would not let those be removed.
+                traceback.clear_frames(error.__traceback__)
+                raise
         return run.outputs.results

@@ -9,6 +9,7 @@ from qgis.core import QgsProcessingFeedback
 from ..plugin.bridge.engine import Engine
 from ..plugin.bridge.settings import find_interpreter
 from ..plugin.core.staging import Staging
+from ..plugin.geo.vector.open_layers import OpenLayers
 from ..plugin.workflows.progress import Progress
 from .inputs import Inputs
 from .outputs import Outputs
@@ -21,7 +22,7 @@ class Run:
     def __init__(self, values: Values, feedback: QgsProcessingFeedback, ending: ExitStack) -> None:
         self.values, self.ending = values, ending
         self.progress = Progress(feedback)
-        self.staging = ending.enter_context(Staging())
+        self.staging = ending.enter_context(Staging(holders=OpenLayers(values.context.project())))
         self.inputs = Inputs(values, self.staging, ending, self.progress)
         self.outputs = Outputs(values, self.staging, ending, self.inputs.layers)
 

@@ -1,4 +1,6 @@
+import os
 import runpy
+import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -6,6 +8,10 @@ import pytest
 from hypothesis import settings
 
 runpy.run_path(str(Path(__file__).parents[1] / "plugin" / "bridge" / "launch.py"))["register"]()
+
+# No test may use, or remove, the engine that the developer has set up.
+_data = tempfile.TemporaryDirectory()
+os.environ["XDG_DATA_HOME"] = _data.name
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -75,6 +75,7 @@ class Install:
             variables |= {"PATH": "/usr/bin:/bin", "FLOEWISE_PYTHON": sys.executable}
         (self.folder / "tmp").mkdir(parents=True, exist_ok=True)
         own = {"QGIS_CUSTOM_CONFIG_PATH": self.folder, "TMPDIR": self.folder / "tmp"}
+        own["XDG_DATA_HOME"] = self.folder / "data"
         return variables | {
             k: str(v) for k, v in ({"QT_QPA_PLATFORM": "offscreen"} | own | more).items()
         }
@@ -123,6 +124,7 @@ class Install:
             environment = self.environment(JOURNEY=json.dumps(facts, default=str), **display)
             if facts.get("set_up"):
                 del environment["FLOEWISE_PYTHON"]
+                environment |= facts["set_up"]
             done = subprocess.run(
                 command, env=environment, cwd=self.folder, capture_output=True, text=True
             )

@@ -7,11 +7,13 @@ import contextlib
 import queue
 import subprocess  # nosec B404
 import threading
+import time
 from collections.abc import Callable, Iterator
 from typing import IO, cast
 
 from ..core.reporting import Reporter
 
+NO_CONSOLE = getattr(subprocess, "CREATE_NO_WINDOW", 0)
 _POLL_SECONDS = 0.1
 _KEPT_LINES = 60  # of standard error, which is enough for a traceback
 
@@ -28,7 +30,7 @@ class Child:
             stdout=pipe,
             stderr=pipe,
             env=environment,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            creationflags=NO_CONSOLE,
         )
         self._input = cast(IO[bytes], self._process.stdin)
         self._lines: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -58,9 +60,11 @@ class Child:
                 return
             yield line
 
-    def outcome(self) -> tuple[int, str]:
-        """Once it has ended: its exit code, and its last words on standard error."""
-        code = self._process.wait()
+    def outcome(self, meanwhile: Callable[[], None] = lambda: None) -> tuple[int, str]:
+        """Wait for its end. Returns its exit code, and its last words on standard error."""
+        while (code := self._process.poll()) is None:
+            meanwhile()
+            time.sleep(_POLL_SECONDS)
         self._complaining.join(1)
         return code, b"".join(self._complaints).decode(errors="replace").strip()
 

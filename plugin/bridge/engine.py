@@ -16,9 +16,8 @@ from ..core.i18n import tr
 from ..core.protocol import Job, Result
 from ..core.reporting import Reporter
 from .child import Child
-from .interpreter import Interpreter
-
-_LAUNCHER = Path(__file__).with_name("launch.py")
+from .interpreter import LAUNCHER, Interpreter
+from .launch import WRONG_PREFIX
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class Engine:
         self._sent = self._received = 0
         self._uncollected: dict[int, object] = {}
         self._scratch = Path(tempfile.mkdtemp(prefix="floewise-"))
-        command = [python.path, _LAUNCHER, "plugin.engine.server", self._scratch, *leftovers]
+        command = [python.path, LAUNCHER, "plugin.engine.server", self._scratch, *leftovers]
         try:
             self._child = Child([str(word) for word in command], python.environment())
         except OSError as error:
@@ -100,18 +99,29 @@ class Engine:
                 log.log(message.level, "%s", message.text)
         code, last_words = self._child.outcome()
         log.error("The engine (%s) ended with code %s:\n%s", self._python, code, last_words)
-        if re.search("ImportError|ModuleNotFoundError", last_words):
-            raise UserError(
-                tr(
-                    "The engine's Python ({python}) cannot load its packages: {reason}. "
-                    "Repair it under Raster > Floewise > Engine.",
-                    python=self._python,
-                    reason=last_words.splitlines()[-1],
-                )
-            )
-        message = tr(
-            "The engine stopped unexpectedly (exit code {code}), perhaps for lack of memory. "
-            "Nothing was changed; close other programs and run again.",
-            code=code,
+        raise UserError(_why_it_ended(self._python, code, last_words))
+
+
+def _why_it_ended(python: Path, code: int, last_words: str) -> str:
+    lines = last_words.splitlines()
+    library = re.search(r".*(WinError (126|1114)|DLL load failed).*", last_words)
+    if library:
+        return tr(
+            "Windows cannot load PyTorch's libraries. Install the latest Microsoft Visual C++ "
+            "Redistributable (x64), then repair the engine under Raster > Floewise > Engine.\n"
+            "{reason}",
+            reason=library[0],
         )
-        raise UserError("\n".join([message, *last_words.splitlines()[-3:]]))
+    if re.search(f"ImportError|ModuleNotFoundError|OSError|{WRONG_PREFIX}", last_words):
+        return tr(
+            "The engine's Python ({python}) cannot load its packages: {reason}. "
+            "Repair it under Raster > Floewise > Engine.",
+            python=python,
+            reason=lines[-1],
+        )
+    message = tr(
+        "The engine stopped unexpectedly (exit code {code}), perhaps for lack of memory. "
+        "Nothing was changed; close other programs and run again.",
+        code=code,
+    )
+    return "\n".join([message, *lines[-3:]])

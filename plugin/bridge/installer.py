@@ -1,153 +1,147 @@
-"""Building a private Python environment for the engine, with pip."""
+"""Building the engine's environment with uv: a Python of its own, and the packages."""
 
 from __future__ import annotations
 
-import configparser
-import hashlib
-import html
+import contextlib
 import os
-import re
 import shutil
-import sys
-import urllib.parse
-import urllib.request
-from dataclasses import dataclass
+import time
+from collections.abc import Callable
 from pathlib import Path
 
-from ..core.errors import UserError
+from ..core.errors import UserError, log
 from ..core.i18n import tr
-from ..core.packages import ENGINE_PACKAGES
-from ..core.reporting import Reporter, Silent
+from ..core.reporting import Reporter
+from . import uv
 from .child import Child
-from .interpreter import Interpreter, python_in, qgis_python
+from .interpreter import LAUNCHER, Interpreter, isolated_environment
+from .network import network_variables
+from .plan import Build, Plan
+from .settings import ENVIRONMENT
 
-_PYPI = "https://pypi.org/simple/"
-_TORCH_INDEX = "https://download.pytorch.org/whl/"
-_PIP_WHEEL = "pip-25.0.1-py3-none-any.whl"
-_PIP_SHA256 = "c46efd13b6aa8279f33f2864459c8ce587ea6a1a59ee20de055868d8f7688f7f"
-_LINES_EXPECTED = 120  # pip tells no totals, so progress goes by its chatter
-
-
-@dataclass(frozen=True)
-class Plan:
-    """What to download, and from where."""
-
-    cuda: bool
-    own_index: str | None  # the user's, which is then the only source
-    platform: str = sys.platform
-
-    @classmethod
-    def for_this_machine(cls) -> Plan:
-        return cls(cuda=shutil.which("nvidia-smi") is not None, own_index=configured_index())
-
-    @property
-    def torch_index(self) -> str | None:
-        """PyPI's build has CUDA on Linux and not elsewhere; PyTorch's own index has the others."""
-        if self.own_index or self.platform == "darwin" or self.cuda == (self.platform == "linux"):
-            return None
-        return _TORCH_INDEX + ("cu128" if self.cuda else "cpu")
-
-    def describe(self, folder: Path) -> str:
-        large = self.platform != "darwin" and (self.cuda or self.own_index)
-        hosts = filter(None, (self.own_index or _PYPI, self.torch_index))
-        return tr(
-            "Floewise will download PyTorch ({build}), scikit-learn, scikit-image and safetensors, "
-            "{size}, from {hosts}, and install them in {folder}. QGIS's own Python is not changed.",
-            build=tr("for NVIDIA GPUs") if self.cuda else tr("for this computer's processor"),
-            size=tr("up to 4 GB") if large else tr("about 300 MB"),
-            hosts=tr(" and ").join(str(urllib.parse.urlsplit(host).hostname) for host in hosts),
-            folder=folder,
-        )
+PYTHON = "3.12"  # It is the last for which an Intel Mac has PyTorch.
+_OTHER_PYTHONS = ">=3.10,<3.13"
+_LEAST_FREE_BYTES = 1.2e9
+_SECONDS_BETWEEN_MEASUREMENTS = 1.0
+_KEPT_LINES = 6  # of a complaint
 
 
-def build_environment(folder: Path, plan: Plan, proxy: str | None, reporter: Reporter) -> None:
-    """`proxy` is a URL. The caller removes `folder` if this fails."""
-    proxies = {"http_proxy": proxy, "https_proxy": proxy} if proxy else {}
-    own, lines = Interpreter(python_in(folder), foreign=True), 0
+class Installer:
+    """Everything is written within `folder`, which the caller removes if this fails."""
 
-    def run(python: Interpreter, *arguments: object) -> str | None:
-        """Returns its complaint, if it fails."""
-        nonlocal lines
-        environment = {**python.environment(), **proxies, "PIP_USER": "no", "PYTHONUTF8": "1"}
-        for redirection in ("PIP_TARGET", "PIP_PREFIX", "PIP_ROOT"):
-            environment.pop(redirection, None)
-        child = Child([str(word) for word in (python.path, *arguments)], environment)
+    def __init__(self, folder: Path, plan: Plan, reporter: Reporter) -> None:
+        self._folder, self._plan, self._reporter = folder, plan, reporter
+        self._python = Interpreter.of_environment(folder / ENVIRONMENT)
+        self._tools = folder / "tools"
+        self._expected_bytes = plan.builds[0].installed_bytes
+        self._next_measurement = 0.0
+
+    def install(self, check: Callable[[Interpreter], object]) -> None:
+        """Install the best build of PyTorch that passes `check`."""
+        self._require_space()
+        self._tools.mkdir(parents=True)
+        self._reporter.info(tr("Downloading the installer, uv."))
+        wheel = uv.fetch_wheel(self._plan.platform, self._plan.index, self._reporter)
+        self._program = uv.unpack(wheel, self._tools)
+        self._variables = self._uv_variables()
+        python, builds = self._base_python(), self._plan.builds
+        for build in builds:
+            try:
+                self._install_build(python, build)
+                check(self._python)
+                break
+            except UserError as error:
+                if build is builds[-1]:
+                    raise
+                self._reporter.warn(
+                    tr("That build of PyTorch failed, so another is tried.\n{why}", why=error)
+                )
+        shutil.rmtree(self._tools, ignore_errors=True)
+
+    def _require_space(self) -> None:
+        free = shutil.disk_usage(self._folder.parent).free
+        if free < _LEAST_FREE_BYTES:
+            raise UserError(
+                tr(
+                    "The engine needs {needed:.1f} GB in {folder}, which has {free:.1f} GB free. "
+                    "Make room, then try again.",
+                    needed=self._expected_bytes / 1e9,
+                    folder=self._folder.parent,
+                    free=free / 1e9,
+                )
+            )
+
+    def _uv_variables(self) -> dict[str, str]:
+        """Addresses go here and not on the command line, where others could read a password."""
+        mirror = self._plan.python_mirror
+        inherited = isolated_environment()
+        for name in ("UV_INDEX", "UV_INDEX_URL", "UV_EXTRA_INDEX_URL", "UV_TORCH_BACKEND"):
+            inherited.pop(name, None)
+        return {
+            **inherited,
+            **network_variables(self._plan.addresses, self._tools),
+            **({"UV_PYTHON_INSTALL_MIRROR": mirror} if mirror else {}),
+            "UV_DEFAULT_INDEX": self._plan.index,
+            "UV_PYTHON_INSTALL_DIR": str(self._folder / "python"),
+            "UV_CACHE_DIR": str(self._tools / "cache"),
+            "UV_LINK_MODE": "hardlink",
+            "UV_NO_CONFIG": "1",
+            "NO_COLOR": "1",
+        }
+
+    def _base_python(self) -> str:
+        """Download Python, and say how uv is to ask for it. Some networks allow only packages."""
+        self._reporter.info(tr("Downloading Python."))
+        wanted = f"cpython-{PYTHON}-{self._plan.platform.value}"
         try:
-            for line in child.lines(reporter):
-                lines += 1
-                if line.lstrip().startswith((b"Downloading", b"Installing")):
-                    reporter.info(line.decode(errors="replace").strip())
-                reporter.progress(lines / (lines + _LINES_EXPECTED / 3))
-            code, complaint = child.outcome()
+            self._uv("python", "install", "--no-bin", "--no-registry", wanted)
+        except UserError as error:
+            self._reporter.warn(
+                tr("Python could not be downloaded, so this computer's is tried.\n{why}", why=error)
+            )
+            return _OTHER_PYTHONS
+        return wanted
+
+    def _install_build(self, python: str, build: Build) -> None:
+        self._expected_bytes = build.installed_bytes
+        options = "--clear", "--no-project", "--no-python-downloads"
+        self._uv("venv", *options, "--python", python, self._folder / ENVIRONMENT)
+        # A Python that took another's prefix would have the packages installed there.
+        self._run([self._python.path, LAUNCHER], self._python.environment())
+        self._reporter.info(tr("Downloading PyTorch and the other packages."))
+        install = "pip", "install", "--python", self._python.path, "--only-binary", ":all:"
+        index = ("--index", build.index) if build.index else ()
+        self._uv(*install, *index, *self._plan.platform.requirements)
+
+    def _uv(self, *arguments: object) -> None:
+        self._run([self._program, *arguments], self._variables)
+
+    def _run(self, command: list[object], variables: dict[str, str]) -> None:
+        child = Child(list(map(str, command)), variables)
+        try:
+            code, complaint = child.outcome(meanwhile=self._report_progress)
         finally:
             child.kill()
-        return (complaint or f"exit code {code}") if code else None
+        log.info("%s:\n%s", " ".join(map(str, command)), complaint)
+        if code:
+            advice = tr(
+                "The download or installation failed. Check the connection, QGIS's proxy settings "
+                "and the free disk space, then try again."
+            )
+            raise UserError("\n".join([advice, *complaint.splitlines()[-_KEPT_LINES:]]))
 
-    def require(complaint: str | None) -> None:
-        if complaint:
-            raise _failure(complaint)
-
-    require(run(Interpreter(qgis_python(), foreign=False), "-m", "venv", "--without-pip", folder))
-    if run(own, "-m", "ensurepip"):  # Debian and Ubuntu leave it out
-        wheel = _download_pip(folder, plan.own_index or _PYPI, proxy)
-        require(run(own, wheel / "pip", "install", "--no-index", wheel))
-    # No cache: it would hold a second copy of everything, outside the folder that was promised.
-    install = ("-m", "pip", "install", "--no-input", "--no-cache-dir", "--only-binary=:all:")
-    if plan.torch_index:
-        alone = ("--no-deps", "--retries=1", "--index-url", plan.torch_index)
-        if run(own, *install, *alone, ENGINE_PACKAGES["torch"]):
-            reporter.warn(tr("PyTorch's own index is out of reach; trying its general build."))
-    require(run(own, *install, *ENGINE_PACKAGES.values()))
+    def _report_progress(self) -> None:
+        """uv tells of whole files only, but it unpacks as it downloads, so its cache is weighed."""
+        self._reporter.check_canceled()
+        if time.monotonic() >= self._next_measurement:
+            done = _bytes_in(self._tools) / self._expected_bytes
+            self._reporter.progress(min(done, 0.95))
+            self._next_measurement = time.monotonic() + _SECONDS_BETWEEN_MEASUREMENTS
 
 
-def configured_index() -> str | None:
-    """The package index that the user has told pip to use."""
-    home, settings = Path.home(), configparser.ConfigParser(interpolation=None, strict=False)
-    folders: list[str | Path] = [
-        *("/etc", "/etc/xdg/pip", home / ".pip", home / "Library/Application Support/pip"),
-        Path(os.environ.get("XDG_CONFIG_HOME") or home / ".config") / "pip",
-        *(
-            Path(os.environ[name]) / "pip"
-            for name in ("PROGRAMDATA", "APPDATA")
-            if name in os.environ
-        ),
-    ]
-    files = [Path(folder) / name for folder in folders for name in ("pip.conf", "pip.ini")]
-    settings.read([*files, os.environ.get("PIP_CONFIG_FILE", "")], encoding="utf-8")
-    written = (
-        settings.get(section, "index-url", fallback=None) for section in ("install", "global")
-    )
-    return os.environ.get("PIP_INDEX_URL") or next(filter(None, written), None)
-
-
-def _download_pip(folder: Path, index: str, proxy: str | None) -> Path:
-    handler = urllib.request.ProxyHandler({"http": proxy, "https": proxy} if proxy else None)
-    opener = urllib.request.build_opener(handler)
-    try:
-        with opener.open(index.rstrip("/") + "/pip/", timeout=20) as page:
-            links = re.findall(r'href="([^"#]+)', page.read().decode())
-            found = [link for link in links if link.endswith(_PIP_WHEEL)]
-            if not found:
-                raise ValueError(tr("The index has no {name}.", name=_PIP_WHEEL))
-            address = urllib.parse.urljoin(page.url, html.unescape(found[0]))
-        with opener.open(address, timeout=20) as download:
-            wheel = download.read()
-    except (OSError, ValueError) as error:
-        raise _failure(str(error)) from error
-    if hashlib.sha256(wheel).hexdigest() != _PIP_SHA256:
-        raise _failure(tr("The download of {name} is damaged.", name=_PIP_WHEEL))
-    (folder / _PIP_WHEEL).write_bytes(wheel)
-    return folder / _PIP_WHEEL
-
-
-def _failure(complaint: str) -> UserError:
-    advice = tr(
-        "The engine could not be installed. Check the connection, QGIS's proxy settings and the "
-        "free disk space, then try again."
-    )
-    return UserError(f"{advice}\n{complaint}")
-
-
-def main() -> None:
-    """For the development environment: builds in the folder that the first argument names."""
-    build_environment(Path(sys.argv[1]), Plan.for_this_machine(), None, Silent())
+def _bytes_in(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        with contextlib.suppress(OSError):  # uv has just moved it.
+            total += sum(os.lstat(os.path.join(parent, name)).st_size for name in names)
+    return total

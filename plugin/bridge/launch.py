@@ -1,14 +1,26 @@
 """Runs `main()` of one of the plugin's modules, whatever the plugin's folder is called.
 
 python launch.py plugin.engine.server [arguments]
+
+With no module, it only checks that this Python runs in the prefix that it should.
 """
 
 from __future__ import annotations
 
 import importlib
 import importlib.util
+import os
 import sys
 from pathlib import Path
+
+PREFIX_VARIABLE = "FLOEWISE_PREFIX"
+WRONG_PREFIX = "WrongPrefix"
+
+
+def check_prefix() -> None:
+    expected = os.environ.get(PREFIX_VARIABLE)
+    if expected and not os.path.samefile(sys.prefix, expected):
+        sys.exit(f"{WRONG_PREFIX}: Python runs in {sys.prefix}, not in {expected}")
 
 
 def register() -> None:
@@ -24,5 +36,7 @@ def register() -> None:
 
 
 if __name__ == "__main__":
+    check_prefix()
     register()
-    importlib.import_module(f"floewise.{sys.argv.pop(1)}").main()
+    if len(sys.argv) > 1:
+        importlib.import_module(f"floewise.{sys.argv.pop(1)}").main()

@@ -5,18 +5,20 @@ from __future__ import annotations
 import importlib.util
 import os
 from pathlib import Path
-from urllib.parse import quote
 
-from qgis.core import QgsApplication, QgsNetworkAccessManager, QgsSettings
-from qgis.PyQt.QtNetwork import QNetworkProxy
+from qgis.core import QgsApplication, QgsSettings
+from qgis.PyQt.QtCore import QStandardPaths
 
 from ..core.errors import UserError
 from ..core.i18n import tr
 from ..core.packages import ENGINE_PACKAGES
-from .interpreter import Interpreter, python_in, qgis_python
+from .interpreter import Interpreter
 
 VARIABLE = "FLOEWISE_PYTHON"
 PYTHON_SETTING = "floewise/python"
+INDEX_SETTING = "floewise/index"
+MIRROR_SETTING = "floewise/pythonMirror"
+ENVIRONMENT = "env"  # within an installation
 
 
 class NoEngine(UserError):
@@ -24,24 +26,46 @@ class NoEngine(UserError):
 
 
 def profile_folder() -> Path:
-    """Holds engines, checkpoints, and labels that have no other home."""
+    """Holds checkpoints, and labels that have no other home."""
     return Path(QgsApplication.qgisSettingsDirPath()) / "floewise"
 
 
+def engine_folder() -> Path:
+    """It is shared by all profiles and, unlike them, does not roam with a Windows account."""
+    place = QStandardPaths.StandardLocation.GenericDataLocation
+    return Path(QStandardPaths.writableLocation(place)) / "floewise"
+
+
 def pointer() -> Path:
-    """The file that names the private environment in use. It is written only once that works."""
-    return profile_folder() / "current.txt"
+    """The file that names the installation in use. It is written only once that works."""
+    return engine_folder() / "current.txt"
 
 
-def private_python() -> Path | None:
-    if not pointer().is_file():
-        return None
-    python = python_in(profile_folder() / pointer().read_text(encoding="utf-8"))
-    return python if python.is_file() else None
+def current_installation() -> Path | None:
+    return engine_folder() / pointer().read_text(encoding="utf-8") if pointer().is_file() else None
+
+
+def private_python() -> Interpreter | None:
+    folder = current_installation()
+    python = folder and Interpreter.of_environment(folder / ENVIRONMENT)
+    return python if python and python.path.is_file() else None
+
+
+def setting(key: str) -> str:
+    return str(QgsSettings().value(key, "") or "").strip()
 
 
 def named_python() -> str:
-    return os.environ.get(VARIABLE) or str(QgsSettings().value(PYTHON_SETTING, "") or "")
+    return os.environ.get(VARIABLE) or setting(PYTHON_SETTING)
+
+
+def own_index() -> str:
+    named = map(os.environ.get, ("UV_DEFAULT_INDEX", "PIP_INDEX_URL"))
+    return setting(INDEX_SETTING) or next(filter(None, named), "")
+
+
+def python_mirror() -> str:
+    return setting(MIRROR_SETTING) or os.environ.get("UV_PYTHON_INSTALL_MIRROR", "")
 
 
 def has_engine() -> bool:
@@ -60,23 +84,15 @@ def find_interpreter() -> Interpreter:
                 name=VARIABLE,
             )
         )
-    if named or private:
-        return Interpreter(Path(named or str(private)), foreign=True)
+    if named:
+        return Interpreter(Path(named))
+    if private:
+        return private
     if has_engine():
-        return Interpreter(qgis_python(), foreign=False)
+        return Interpreter.of_qgis()
     raise NoEngine(
         tr(
             "Floewise's engine is not installed yet: choose Raster > Floewise > Engine, or run "
             "floewise:setupengine."
         )
     )
-
-
-def proxy_url() -> str | None:
-    """QGIS's proxy, with any credentials that it holds. The system's is found by pip itself."""
-    proxy = QgsNetworkAccessManager.instance().fallbackProxy()
-    kinds = QNetworkProxy.ProxyType
-    if not proxy.hostName() or proxy.type() not in (kinds.HttpProxy, kinds.HttpCachingProxy):
-        return None
-    user, password = quote(proxy.user(), safe=""), quote(proxy.password(), safe="")
-    return f"http://{f'{user}:{password}@' if user else ''}{proxy.hostName()}:{proxy.port()}"

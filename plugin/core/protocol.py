@@ -63,6 +63,7 @@ class Success:
 @dataclass(frozen=True)
 class Status:
     facts: dict[str, str]  # by the title that users see
+    uses_gpu: bool
 
 
 @dataclass(frozen=True)

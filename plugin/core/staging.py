@@ -5,7 +5,9 @@ from __future__ import annotations
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
+from typing import Protocol
 
 from .errors import UserError
 from .i18n import tr
@@ -36,10 +38,20 @@ def with_sidecars(file: Path) -> list[Path]:
     return [file, *(file.with_name(file.name + ending) for ending in _ENDINGS), *parts]
 
 
+class Holders(Protocol):
+    """Whatever may have an output's earlier file open."""
+
+    def check(self, file: Path) -> None:
+        """Raise if `file` could not be released."""
+
+    def released(self, file: Path) -> AbstractContextManager[None]: ...
+
+
 class Staging:
     """Files are written in a hidden folder beside their destination, and moved there on success."""
 
-    def __init__(self, inputs: Iterable[str] = ()) -> None:
+    def __init__(self, inputs: Iterable[str] = (), holders: Holders | None = None) -> None:
+        self._holders = holders
         self._inputs: dict[Path, Path] = {}  # by each file, the input that it belongs to
         self._folders: dict[Path, Path] = {}
         self.protect(inputs)
@@ -81,6 +93,8 @@ class Staging:
             )
         for file in with_sidecars(final):
             check_writable(file)
+        if self._holders:
+            self._holders.check(final)
         # GDAL would take a folder with .xlsx or .zip in its name for the archive itself.
         folder = final.with_name(f".{final.stem}_{final.suffix[1:]}.partial")
         shutil.rmtree(folder, ignore_errors=True)  # left by a process that was killed
@@ -120,14 +134,18 @@ class Staging:
 
     def _publish(self) -> None:
         for final, folder in self._folders.items():
-            # The main file goes first: where another program holds it, nothing has changed yet.
-            (folder / final.name).replace(final)
-            for stale in with_sidecars(final)[1:]:
-                stale.unlink(missing_ok=True)
-            for sidecar in folder.iterdir():
-                target = final.with_name(sidecar.name)
-                if sidecar.suffix != STYLE or not self._is_anothers_style(target, sidecar):
-                    sidecar.replace(target)
+            with self._holders.released(final) if self._holders else nullcontext():
+                self._move(folder, final)
+
+    def _move(self, folder: Path, final: Path) -> None:
+        # The main file goes first: where another program holds it, nothing has changed yet.
+        (folder / final.name).replace(final)
+        for stale in with_sidecars(final)[1:]:
+            stale.unlink(missing_ok=True)
+        for sidecar in folder.iterdir():
+            target = final.with_name(sidecar.name)
+            if sidecar.suffix != STYLE or not self._is_anothers_style(target, sidecar):
+                sidecar.replace(target)
 
     def _is_anothers_style(self, style: Path, new: Path) -> bool:
         """QGIS looks for the style of both day.tif and day.shp in day.qml."""

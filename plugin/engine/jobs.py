@@ -16,7 +16,7 @@ from ..core.protocol import ClassifierHandle, FoldsHandle, LearnerHandle, ModelH
 from ..core.reporting import Reporter
 from .active.experiment import run_experiment
 from .active.learner import Learner
-from .device import choose_device
+from .device_choice import choose_device
 from .imagery.blocks import sample_blocks
 from .inference.classifier import Classifier
 from .inference.guidance import Guidance, guide
@@ -42,7 +42,7 @@ class Jobs:
 
     @do.register
     def _check_status(self, job: protocol.CheckStatus) -> protocol.Status:
-        return protocol.Status(status())
+        return status()
 
     @do.register
     def _open_model(self, job: protocol.OpenModel) -> protocol.ModelInfo:

@@ -5,12 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from qgis.core import QgsSettings
-from qgis.gui import QgsFileWidget
+from qgis.gui import QgsCollapsibleGroupBox, QgsFileWidget
 from qgis.PyQt.QtCore import pyqtSignal
 from qgis.PyQt.QtWidgets import (
     QApplication,
+    QCheckBox,
     QDialog,
-    QLabel,
+    QFormLayout,
+    QLineEdit,
     QPlainTextEdit,
     QProgressBar,
     QPushButton,
@@ -18,8 +20,10 @@ from qgis.PyQt.QtWidgets import (
 )
 
 from ..bridge import settings
-from ..bridge.installer import Plan
+from ..bridge.machine import nvidia_card
+from ..bridge.plan import Plan
 from ..core.enums import EngineAction
+from ..core.errors import UserError
 from ..core.i18n import tr
 from ..workflows.engine_status import engine_status
 from .background import Background
@@ -34,17 +38,28 @@ class EnginePage(QDialog):
         super().__init__(parent, windowTitle=tr("Floewise engine"))
         self.task: Task | None = None
         self.status = QPlainTextEdit(readOnly=True)
-        self.plan = plain_label(Plan.for_this_machine().describe(settings.profile_folder()))
+        self.plan = plain_label("")
+        self.small = QCheckBox(tr("Small build, for no NVIDIA GPU"))
         self.progress = QProgressBar()
         self.install, self.remove = QPushButton(), QPushButton(tr("Remove"))
         self.cancel, self.copy = QPushButton(tr("Cancel")), QPushButton(tr("Copy"))
         self.python = QgsFileWidget()
-        self.python.setFilePath(str(QgsSettings().value(settings.PYTHON_SETTING, "") or ""))
-        own = row(QLabel(tr("Or use a Python that has the packages")), self.python)
+        self.python.setFilePath(settings.setting(settings.PYTHON_SETTING))
+        self.index = self._address_field(settings.INDEX_SETTING)
+        self.mirror = self._address_field(settings.MIRROR_SETTING)
+        self.sources = QgsCollapsibleGroupBox(tr("Other sources"))
+        form = QFormLayout(self.sources)
+        form.addRow(tr("Your own package index"), self.index)
+        form.addRow(tr("Your own mirror of Python"), self.mirror)
+        form.addRow(tr("Or use a Python that has the packages"), self.python)
+        self.sources.setCollapsed(True)
         buttons = row(self.install, self.remove, self.cancel, self.copy)
-        column(self, self.status, self.plan, self.progress, buttons, own)
-        self.resize(640, 380)
+        column(self, self.status, self.plan, self.small, self.progress, buttons, self.sources)
+        self.small.setVisible(nvidia_card() is not None)
+        self._show_plan()
+        self.resize(640, 420)
 
+        self.small.toggled.connect(self._show_plan)
         self._background = Background()
         self._background.failed.connect(self._show)
         self.install.clicked.connect(
@@ -70,6 +85,19 @@ class EnginePage(QDialog):
             self.task.abandon()
         self.close()
 
+    def _address_field(self, key: str) -> QLineEdit:
+        field = QLineEdit(settings.setting(key), placeholderText="https://")
+        field.textChanged.connect(lambda text: QgsSettings().setValue(key, text))
+        field.textChanged.connect(self._show_plan)
+        return field
+
+    def _show_plan(self) -> None:
+        try:
+            plan = Plan.for_this_machine(small=self.small.isChecked())
+            self.plan.setText(plan.describe(settings.engine_folder()))
+        except UserError as error:
+            self.plan.setText(str(error))
+
     def _name_python(self, path: str) -> None:
         QgsSettings().setValue(settings.PYTHON_SETTING, path)
         self.check()
@@ -81,7 +109,8 @@ class EnginePage(QDialog):
             if results and action == EngineAction.REPAIR:
                 self.installed.emit()
 
-        self.task = Task("setupengine", {"ACTION": action.value}, ended)
+        chosen = {"ACTION": action.value, "SMALL": self.small.isChecked()}
+        self.task = Task("setupengine", chosen, ended)
         self.task.feedback.progressChanged.connect(self._show_progress)
         self.progress.setValue(0)
         self._show(doing)
@@ -95,6 +124,7 @@ class EnginePage(QDialog):
         self.install.setText(tr("Repair") if present else tr("Download and install"))
         self.install.setEnabled(not busy)
         self.remove.setEnabled(present and not busy)
-        self.python.setEnabled(not busy)
+        self.sources.setEnabled(not busy)
+        self.small.setEnabled(not busy)
         self.cancel.setVisible(busy)
         self.progress.setVisible(busy)

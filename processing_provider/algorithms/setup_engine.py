@@ -27,15 +27,18 @@ class SetUpEngine(Algorithm):
     def help(self) -> list[str]:
         return [
             tr(
-                "Learning runs in a separate program, the engine. This downloads it (PyTorch, "
-                "scikit-learn, scikit-image and safetensors) into the folder floewise of your QGIS "
-                "profile, checks that it runs, and says which device it uses."
+                "Learning runs in a separate program, the engine. This downloads it (Python, "
+                "PyTorch, scikit-learn, scikit-image and safetensors) into a folder of its own, "
+                "checks that it runs, and says which device it uses."
             ),
             tr("It takes about 300 MB of downloads, or up to 4 GB with an NVIDIA GPU."),
         ]
 
     def parameters(self) -> list[parameters.Parameter]:
-        return [parameters.choice(keys.ACTION, tr("Action"), engine_action_names())]
+        return [
+            parameters.choice(keys.ACTION, tr("Action"), engine_action_names()),
+            parameters.switch(keys.SMALL, tr("Small build, for no NVIDIA GPU"), default=False),
+        ]
 
     def initAlgorithm(self, _: dict[str, Any] | None = None) -> None:
         super().initAlgorithm()
@@ -57,7 +60,7 @@ class SetUpEngine(Algorithm):
                     raise
         if not status:
             progress.step(tr("Installing the engine"), 1)
-            install_engine(progress)
+            install_engine(progress, small=run.values.boolean(keys.SMALL))
             status = engine_status(progress)
         progress.info(status)
         run.outputs.results[keys.STATUS] = status

@@ -7,7 +7,7 @@ import os
 
 import numpy as np
 
-from floewise.plugin.engine.device import choose_device
+from floewise.plugin.engine.device_choice import choose_device
 from floewise.tests.arrays import classify, guided
 from floewise.tests.benchmarks import datasets
 from floewise.tests.benchmarks.report import table

@@ -9,7 +9,8 @@ from floewise.plugin.core.classes import NO_DATA
 from floewise.plugin.core.enums import Effort
 from floewise.plugin.core.protocol import PixelLabels, Query, Settings
 from floewise.plugin.core.reporting import Silent
-from floewise.plugin.engine.device import choose_device, plain_cpu
+from floewise.plugin.engine.device import plain_cpu
+from floewise.plugin.engine.device_choice import choose_device
 from floewise.plugin.engine.training.train import train
 from floewise.tests.arrays import classify, learner_for, simulated
 from floewise.tests.benchmarks.datasets import with_noise

@@ -7,7 +7,7 @@ from skimage.feature import graycomatrix, graycoprops
 from floewise.plugin.core.enums import Effort, Method
 from floewise.plugin.core.protocol import Settings
 from floewise.plugin.core.reporting import Silent
-from floewise.plugin.engine.device import choose_device
+from floewise.plugin.engine.device_choice import choose_device
 from floewise.plugin.engine.imagery.radiometry import learn_radiometry
 from floewise.plugin.engine.models import glcm
 from floewise.plugin.engine.models.model import new_network
@@ -19,7 +19,7 @@ from floewise.tests.benchmarks import datasets, plain
 from floewise.tests.benchmarks.report import seconds, table
 
 
-def main():
+def main(whole=True):
     devices = {"32-bit": choose_device(reduced=False), "16-bit": choose_device()}
     if devices["16-bit"].mapping_dtype == torch.float32:
         del devices["16-bit"]
@@ -28,7 +28,7 @@ def main():
     table("Classification, memory to memory", header, classification(devices))
     table("Training the published network", header[:3], training(devices))
     table("GLCM statistics, 21 x 21", ("Work", "Speed", "Times scikit-image"), texture())
-    if "flood" in datasets.available():
+    if whole and "flood" in datasets.available():
         table("A whole training on the flood set", ("Work", "Seconds"), whole_training())
 
 

@@ -10,7 +10,7 @@ from floewise.plugin.core.enums import Effort, FeatureSet, Method
 from floewise.plugin.core.protocol import Settings
 from floewise.plugin.core.reporting import Silent
 from floewise.plugin.core.simulation import simulate
-from floewise.plugin.engine.device import choose_device
+from floewise.plugin.engine.device_choice import choose_device
 from floewise.plugin.engine.models.model import load_model
 from floewise.plugin.engine.training.cross_validation import score_fold
 from floewise.plugin.engine.training.train import train

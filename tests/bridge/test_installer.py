@@ -1,176 +1,134 @@
-"""Setting up the engine, from a local package index that holds tiny stand-ins for its packages."""
+"""Setting up the engine with the real uv, from a local mirror."""
 
-import os
+import shutil
 import sys
-import zipfile
-from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from qgis.core import QgsNetworkAccessManager, QgsProcessingException, QgsSettings
 
-from floewise.plugin.bridge import installer, private_engine, settings
-from floewise.plugin.bridge.installer import Plan
-from floewise.plugin.bridge.interpreter import Interpreter, python_in, qgis_python
-from floewise.plugin.core.errors import UserError
+from floewise.plugin.bridge import installer, plan, private_engine, settings
+from floewise.plugin.bridge.machine import Card
 from floewise.tests.gis import Log, run
+from floewise.tests.mirror import serving, uv_wheel
 
-
-def add_wheel(index, name, files):
-    (index / name).mkdir(parents=True, exist_ok=True)
-    wheel = index / name / f"{name}-1.0-py3-none-any.whl"
-    with zipfile.ZipFile(wheel, "w") as archive:
-        archive.writestr(
-            f"{name}-1.0.dist-info/METADATA", f"Metadata-Version: 2.1\nName: {name}\nVersion: 1.0\n"
-        )
-        archive.writestr(
-            f"{name}-1.0.dist-info/WHEEL",
-            "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-        )
-        archive.writestr(f"{name}-1.0.dist-info/RECORD", "")
-        for path, text in files.items():
-            archive.writestr(path, text)
-    (index / name / "index.html").write_text(f'<a href="{wheel.name}">{wheel.name}</a>')
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the mirror's Python is Linux's")
+BROKEN_LIBRARY = "raise OSError('[WinError 1114] A dynamic link library failed to initialise')"
 
 
 @pytest.fixture
-def index(plugin, tmp_path, monkeypatch):
-    """Its one package lends the environment the packages of the engine that the tests use."""
-    real = Path(os.environ.get("FLOEWISE_PYTHON", sys.executable)).parents[1]
-    add_wheel(
-        tmp_path / "index",
-        "lent",
-        {"lent.pth": str(next(real.glob("lib/python3*/site-packages/torch")).parent)},
-    )
-    for name in ("FLOEWISE_PYTHON", "PIP_FIND_LINKS"):
-        monkeypatch.delenv(name, raising=False)
-    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
-    monkeypatch.setenv("PIP_INDEX_URL", (tmp_path / "index").as_uri())
-    monkeypatch.setattr(installer, "ENGINE_PACKAGES", {"torch": "lent"})
-    yield tmp_path / "index"
-    private_engine.remove()
+def mirror(plugin, tmp_path, monkeypatch):
+    with serving(tmp_path / "mirror") as mirror:
+        for name in ("FLOEWISE_PYTHON", "PIP_INDEX_URL"):
+            monkeypatch.delenv(name, raising=False)
+        for name, value in mirror.variables.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "données d'Aurélie"))
+        monkeypatch.setattr(installer, "PYTHON", mirror.python_version)
+        yield mirror
 
 
-def environments():
-    return sorted(settings.profile_folder().glob("env-*"))
+@pytest.fixture
+def unchecked(monkeypatch):
+    """It spares the seconds that PyTorch takes to load."""
+    monkeypatch.setattr("floewise.plugin.workflows.engine_status.engine_status", lambda *_: "fine")
 
 
-def test_set_up_failed_repair_cancel_and_removal(index):
-    status = run("setupengine", ACTION=1)["STATUS"]
-    (working,) = environments()
-    assert f"Interpreter: {python_in(working)}" in status
+def installations():
+    return sorted(settings.engine_folder().glob(private_engine.INSTALLATION.format("*")))
+
+
+def test_set_up_failed_repair_cancel_full_disk_and_removal(mirror, monkeypatch, tmp_path):
+    # QGIS sets the first on Windows and the second on macOS.
+    for name in ("PYTHONEXECUTABLE", "PYTHONHOME", "__PYVENV_LAUNCHER__", "PYTHONPATH"):
+        monkeypatch.setenv(name, str(tmp_path / "qgis" / "python"))
+    log = Log()
+    status = run("setupengine", log, ACTION=1)["STATUS"]
+    (working,) = installations()
+    python = working / "env" / "bin" / "python"
+    assert f"Interpreter: {python}" in status
     assert "Running on" in status
+    assert list(working.glob("python/cpython-*/bin")), str(log)
+    assert "could not be downloaded" not in str(log)
+    assert not (working / "tools").exists()
 
-    add_wheel(index, "lent", {})
-    with pytest.raises(QgsProcessingException, match="cannot load its packages"):
+    mirror.add_torch("simple", BROKEN_LIBRARY)
+    with pytest.raises(QgsProcessingException, match=r"Visual C\+\+(.|\n)*WinError 1114"):
         run("setupengine", ACTION=1)
-    log = Log(lambda text: "will download" in text and log.cancel())
-    with pytest.raises(QgsProcessingException, match="Canceled"):
-        run("setupengine", log, ACTION=1)
-    assert environments() == [working]
-    assert settings.find_interpreter().path == python_in(working)
+    for moment in ("Downloading the installer", "Downloading PyTorch"):
+        log = Log(lambda text: moment in text and log.cancel())  # noqa: B023
+        with pytest.raises(QgsProcessingException, match="Canceled"):
+            run("setupengine", log, ACTION=1)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: SimpleNamespace(free=3e8))
+    with pytest.raises(QgsProcessingException, match=r"has 0\.3 GB free"):
+        run("setupengine", ACTION=1)
+    assert installations() == [working]
+    assert run("setupengine")["STATUS"] == status
 
     run("setupengine", ACTION=2)
-    assert (environments(), settings.private_python()) == ([], None)
+    assert (installations(), settings.private_python()) == ([], None)
 
 
-def test_a_tampered_pip_is_refused(tmp_path, monkeypatch):
-    (tmp_path / "pip").mkdir()
-    (tmp_path / "pip" / installer._PIP_WHEEL).write_text("something else")
-    (tmp_path / "page").write_text(f'<a href="pip/{installer._PIP_WHEEL}#sha256=0">')
-    opener = installer.urllib.request.OpenerDirector.open
-    monkeypatch.setattr(
-        installer.urllib.request.OpenerDirector,
-        "open",
-        lambda self, url, **more: opener(
-            self, (tmp_path / "page").as_uri() if url.endswith("/") else url, **more
-        ),
-    )
-    with pytest.raises(UserError, match="damaged"):
-        installer._download_pip(tmp_path, tmp_path.as_uri(), None)
+def test_a_gpu_build_that_does_not_load_gives_way_to_the_cpus(mirror, monkeypatch):
+    monkeypatch.delenv("UV_DEFAULT_INDEX")
+    monkeypatch.setattr(plan, "PYPI", mirror.index)
+    monkeypatch.setattr(plan, "TORCH_INDEXES", f"{mirror.address}/whl")
+    monkeypatch.setattr(plan, "nvidia_card", lambda: Card("GeForce GTX 1060", 6.1, 580))
+    mirror.add_torch("whl/cu126", BROKEN_LIBRARY)
+    mirror.add_torch("whl/cpu")
+    log = Log()
+    assert "Running on the CPU" in run("setupengine", log, ACTION=1)["STATUS"]
+    assert "WinError 1114" in str(log)
+    fetched = [path.split("/torch")[0] for path, _ in mirror.requests if "torch-2" in path]
+    assert list(dict.fromkeys(fetched)) == ["/whl/cu126", "/whl/cpu"]
 
 
-@pytest.mark.parametrize(
-    ("platform", "cuda", "build"),
-    [
-        ("linux", False, "cpu"),
-        ("linux", True, None),
-        ("win32", False, None),
-        ("win32", True, "cu128"),
-        ("darwin", False, None),
-    ],
-)
-def test_the_build_of_torch_suits_the_machine(platform, cuda, build):
-    assert (Plan(cuda, None, platform).torch_index or "").rpartition("/")[2] == (build or "")
-    assert Plan(cuda, "https://mirror.example/simple", platform).torch_index is None
+def test_without_a_download_of_python_the_computers_serves(mirror, unchecked, monkeypatch):
+    monkeypatch.setattr(installer, "_OTHER_PYTHONS", mirror.python_version)
+    (mirror.folder / "python.tar.gz").unlink()
+    log = Log()
+    run("setupengine", log, ACTION=1)
+    assert "Python could not be downloaded" in str(log)
+    assert settings.private_python()
 
 
-def test_the_users_index_is_named_without_its_password(tmp_path, monkeypatch):
-    (tmp_path / "pip.conf").write_text(
-        "[global]\nindex-url = https://me:s%40cret@mirror.example/simple\n"
-    )
-    monkeypatch.delenv("PIP_INDEX_URL", raising=False)
-    monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
-    said = Plan.for_this_machine().describe(tmp_path)
-    assert "from mirror.example," in said
-    assert "cret" not in said
+def test_a_tampered_uv_is_never_run(mirror):
+    wheel = mirror.folder / "simple" / "uv" / uv_wheel().name
+    wheel.unlink()
+    wheel.write_text("something else")
+    with pytest.raises(QgsProcessingException, match="damaged"):
+        run("setupengine", ACTION=1)
+    assert not installations()
 
 
-def test_qgiss_proxy_is_passed_on():
-    values = {
-        "Enabled": True,
-        "Type": "HttpProxy",
-        "Host": "proxy.example",
-        "Port": 3128,
-        "User": "me",
-        "Password": "a@b",
-    }
-    for name, value in values.items():
+def test_an_index_that_fails_is_named_without_its_password(mirror, monkeypatch):
+    monkeypatch.setenv("UV_DEFAULT_INDEX", mirror.address.replace("//", "//me:s%40cret@") + "/none")
+    log = Log()
+    with pytest.raises(QgsProcessingException, match=r"127\.0\.0\.1 cannot be reached") as failure:
+        run("setupengine", log, ACTION=1)
+    assert "cret" not in f"{failure.value}{log}"
+
+
+def test_a_folder_serves_as_the_index(mirror, unchecked, monkeypatch):
+    monkeypatch.setenv("UV_DEFAULT_INDEX", (mirror.folder / "simple").as_uri())
+    run("setupengine", ACTION=1)
+    assert settings.private_python()
+    assert not [path for path, _ in mirror.requests if "simple" in path]
+
+
+def test_every_download_goes_through_qgiss_proxy(mirror, unchecked, monkeypatch):
+    """Only the proxy knows the index's host."""
+    monkeypatch.setenv("UV_DEFAULT_INDEX", "http://index.invalid/simple")
+    port = int(mirror.address.rpartition(":")[2])
+    values = {"Enabled": True, "Type": "HttpProxy", "Host": "127.0.0.1", "Port": port}
+    for name, value in (values | {"User": "me", "Password": "a@b"}).items():
         QgsSettings().setValue(f"proxy/proxy{name}", value)
     QgsNetworkAccessManager.instance().setupDefaultProxyAndCache()
-    found = settings.proxy_url()
-    QgsSettings().remove("proxy")
-    QgsNetworkAccessManager.instance().setupDefaultProxyAndCache()
-    assert (found, settings.proxy_url()) == ("http://me:a%40b@proxy.example:3128", None)
-
-
-VERSIONED = f"python{sys.version_info.major}.{sys.version_info.minor}"
-
-
-@pytest.mark.parametrize(
-    ("program", "prefix", "python"),
-    [
-        ("OSGeo4W/bin/qgis-bin.exe", "OSGeo4W/apps/Python", "OSGeo4W/apps/Python/python.exe"),
-        ("QGIS.app/Contents/MacOS/QGIS", "elsewhere", f"QGIS.app/Contents/MacOS/bin/{VERSIONED}"),
-        (
-            "QGIS.app/Contents/MacOS/QGIS",
-            "QGIS.app/Contents/Frameworks",
-            f"QGIS.app/Contents/MacOS/{VERSIONED}",
-        ),
-        ("usr/bin/qgis.bin", "usr", f"usr/bin/{VERSIONED}"),
-    ],
-)
-def test_qgiss_python_is_found_in_each_platforms_layout(
-    tmp_path, monkeypatch, program, prefix, python
-):
-    (tmp_path / python).parent.mkdir(parents=True)
-    (tmp_path / python).touch()
-    monkeypatch.setattr(sys, "executable", str(tmp_path / program))
-    monkeypatch.setattr(sys, "exec_prefix", str(tmp_path / prefix))
-    assert qgis_python() == tmp_path / python
-
-
-def test_a_foreign_python_inherits_none_of_qgiss_paths(monkeypatch):
-    monkeypatch.setenv("PYTHONHOME", "/qgis")
-    assert python_in(Path("env"), "win32") == Path("env/Scripts/python.exe")
-    assert "PYTHONHOME" in Interpreter(Path(), foreign=False).environment()
-    assert "PYTHONHOME" not in Interpreter(Path(), foreign=True).environment()
-
-
-def test_on_windows_the_engine_opens_no_console(monkeypatch):
-    def popen(_, **options):
-        raise LookupError(options["creationflags"])
-
-    monkeypatch.setattr("subprocess.CREATE_NO_WINDOW", 0x08000000, raising=False)
-    monkeypatch.setattr("subprocess.Popen", popen)
-    with pytest.raises(LookupError, match=str(0x08000000)):
-        installer.Child(["python"], {})
+    try:
+        run("setupengine", ACTION=1)
+    finally:
+        QgsSettings().remove("proxy")
+        QgsNetworkAccessManager.instance().setupDefaultProxyAndCache()
+    asked = dict(mirror.requests)
+    assert f"http://index.invalid/simple/uv/{uv_wheel().name}" in asked
+    assert asked["http://index.invalid/simple/torch/"]["Proxy-Authorization"] == "Basic bWU6YUBi"

@@ -4,7 +4,7 @@ import torch
 from floewise.plugin.core.enums import DeviceChoice, Effort, Method
 from floewise.plugin.core.protocol import Settings
 from floewise.plugin.core.reporting import Silent
-from floewise.plugin.engine.device import choose_device
+from floewise.plugin.engine.device_choice import choose_device
 from floewise.plugin.engine.training.train import train
 from floewise.tests.arrays import simulated
 

@@ -6,6 +6,7 @@ from qgis.core import Qgis
 
 from floewise.tests.gis import labels_from, read, run
 from floewise.tests.installs import Install, flavours
+from floewise.tests.mirror import serving
 
 
 @pytest.mark.parametrize("flavour", flavours())
@@ -21,7 +22,9 @@ def test_labelling_from_an_empty_project_to_a_saved_map(flavour, example, archiv
 @pytest.mark.parametrize("flavour", flavours())
 def test_a_new_user_from_the_zip_to_a_map_and_back_out(flavour, archive, tmp_path):
     install = Install(tmp_path / "profil é", flavour).enable("processing")
-    verdict = install.journey("new_user", zip=archive)
+    with serving(tmp_path / "mirror") as mirror:
+        set_up = mirror.variables if flavour == "stock" else None  # That QGIS has no PyTorch.
+        verdict = install.journey("new_user", zip=archive, set_up=set_up)
     assert verdict == "ok", verdict
     assert not install.processes()
 

@@ -59,6 +59,7 @@ class Table:
     def check_is_in(self, layer: QgsVectorLayer, name: str) -> None:
         """Drivers lose what they cannot store, or cannot fit on the disk, without a word."""
         read = list(layer.getFeatures()) if layer.isValid() else None
+        layer.reload()  # QGIS would keep the file open, and Windows could then not move it.
         if read is None or len(read) != len(self.features):
             raise unwritable(name, tr("it does not read back whole"))
         shapes = [sum(f.hasGeometry() for f in features) for features in (read, self.features)]

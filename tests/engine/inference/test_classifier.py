@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from floewise.plugin.core.classes import NO_DATA
-from floewise.plugin.engine.device import choose_device
+from floewise.plugin.engine.device_choice import choose_device
 from floewise.tests.arrays import classifier_for, classify, padded
 
 

@@ -3,7 +3,7 @@ import torch
 from torch.nn import functional
 
 from floewise.plugin.core.enums import Method
-from floewise.plugin.engine.device import choose_device
+from floewise.plugin.engine.device_choice import choose_device
 from floewise.plugin.engine.imagery.gaps import REACH, fill_gaps
 from floewise.plugin.engine.models.model import new_network
 from floewise.plugin.engine.training.unet.muon import orthogonalised
