@@ -39,7 +39,7 @@ jobs:
       - name: Map the example
         run: |
           qgis_process run floewise:examplescene --RASTER=scene.tif --CHART=chart.gpkg --TRUTH=truth.tif
-          qgis_process run floewise:mapfromchart --RASTER=scene.tif --CHART=chart.gpkg --EFFORT=0 --OUTPUT=map.tif
+          qgis_process run floewise:mapfromchart --RASTER=scene.tif --CHART=chart.gpkg --OUTPUT=map.tif
       - name: Check the map
         run: |
           python - <<'END'

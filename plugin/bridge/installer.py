@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 import shutil
 import time
@@ -34,7 +35,7 @@ class Installer:
         self._python = Interpreter.of_environment(folder / ENVIRONMENT)
         self._tools = folder / "tools"
         self._expected_bytes = plan.builds[0].installed_bytes
-        self._next_measurement = 0.0
+        self._next_measurement = math.inf  # There is little to weigh before the packages come.
 
     def install(self, check: Callable[[Interpreter], object]) -> None:
         """Install the best build of PyTorch that passes `check`."""
@@ -109,6 +110,7 @@ class Installer:
         # A Python that took another's prefix would have the packages installed there.
         self._run([self._python.path, LAUNCHER], self._python.environment())
         self._reporter.info(tr("Downloading PyTorch and the other packages."))
+        self._next_measurement = time.monotonic() + _SECONDS_BETWEEN_MEASUREMENTS
         install = "pip", "install", "--python", self._python.path, "--only-binary", ":all:"
         index = ("--index", build.index) if build.index else ()
         self._uv(*install, *index, *self._plan.platform.requirements)
