@@ -13,12 +13,14 @@ from qgis.core import (
     QgsProcessingAlgorithm,
     QgsProcessingContext,
     QgsProcessingException,
+    QgsProcessingFeatureSourceDefinition,
     QgsProcessingFeedback,
     QgsProcessingParameterDefinition,
     QgsVectorLayer,
 )
 from qgis.PyQt.QtGui import QIcon
 
+from ..plugin.bridge.announcer import announcer
 from ..plugin.core.errors import UserError, message_for
 from ..plugin.core.i18n import tr
 from ..plugin.core.paths import ICON
@@ -85,7 +87,10 @@ class Algorithm(QgsProcessingAlgorithm):
         self, parameters: dict[str, Any], context: QgsProcessingContext
     ) -> tuple[bool, str]:
         try:
-            return super().checkParameterValues(self.resolved(parameters), context)
+            given = dict(self.resolved(parameters))
+            if isinstance(given.get(keys.MASK), QgsProcessingFeatureSourceDefinition):
+                del given[keys.MASK]  # A mask may be a selection, though QGIS knows it as a layer.
+            return super().checkParameterValues(given, context)
         except UserError as error:
             return False, str(error)
 
@@ -121,7 +126,7 @@ class Algorithm(QgsProcessingAlgorithm):
         parameters: dict[str, Any],
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback,
-    ) -> dict[str, str | float]:
+    ) -> dict[str, Any]:
         from .run import Run
         from .values import Values
 
@@ -133,4 +138,7 @@ class Algorithm(QgsProcessingAlgorithm):
                 # The frames hold files open, and Windows would not let those be removed.
                 traceback.clear_frames(error.__traceback__)
                 raise
+            run.outputs.name_layers()
+        if keys.REPORT in run.outputs.results:
+            announcer().reported.emit(run.outputs.results[keys.REPORT])
         return run.outputs.results

@@ -5,26 +5,30 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import ExitStack
 
-from qgis.core import QgsGeometry, QgsMapLayer, QgsRasterLayer
+from qgis.core import QgsMapLayer, QgsRasterLayer
 
 from ..plugin.core import units
-from ..plugin.core.enums import BackscatterUnit
+from ..plugin.core.enums import BackscatterUnit, LandChoice, ShareUnit
 from ..plugin.core.i18n import listed, tr
 from ..plugin.core.meanings import Matcher
 from ..plugin.core.reporting import Reporter
 from ..plugin.core.staging import Staging
 from ..plugin.geo.charts.chart import Chart, ChartOptions, read_chart
+from ..plugin.geo.charts.whole_chart import WholeChart
 from ..plugin.geo.raster.class_raster import ClassRaster
 from ..plugin.geo.raster.grid import Grid
 from ..plugin.geo.raster.scene import Scene
 from ..plugin.geo.samples.bag_layer import read_bags
 from ..plugin.geo.samples.bags import SceneBags
 from ..plugin.geo.samples.labels import Labels
+from ..plugin.geo.vector.coastline import Coast
 from ..plugin.geo.vector.files import file_of_layer, files_behind, layers_behind
-from ..plugin.geo.vector.sources import placed_polygons
+from ..plugin.geo.vector.masks import Mask
+from ..plugin.workflows.land import Land, remember_coastline
 from . import keys
 from .values import Values
 
+_ONE_LAYER = ("raster", "source", "vector", "layer")
 _FACTORS = {
     BackscatterUnit.AS_STORED: units.AS_STORED,
     BackscatterUnit.POWER: units.POWER,
@@ -40,7 +44,7 @@ class Inputs:
     ) -> None:
         self._values, self._staging = values, staging
         self._cleanup, self._reporter = cleanup, reporter
-        self._transforms = values.context.transformContext()
+        self.transforms = values.context.transformContext()
         self.layers = [each for layer in self._all_layers() for each in layers_behind(layer)]
         staging.protect(self._all_files())
 
@@ -56,21 +60,27 @@ class Inputs:
     def scene(self) -> Scene:
         return self._scene_of(self._values.raster_layer(keys.RASTER))
 
+    def scenes(self) -> list[Scene]:
+        return list(map(self._scene_of, self._values.layers(keys.RASTERS)))
+
+    def class_rasters(self, name: str) -> list[ClassRaster]:
+        return list(map(ClassRaster.of_layer, self._values.layers(name)))
+
     def class_raster(self, name: str) -> ClassRaster:
         return ClassRaster.of_layer(self._values.raster_layer(name))
 
     def chart(self, raster: Scene | ClassRaster, options: ChartOptions) -> Chart:
         source, layer = self._values.source(keys.CHART), self._values.layer(keys.CHART)
         path = "" if layer is None else file_of_layer(layer)
-        return read_chart(source, path, raster, options, self._transforms, self._reporter)
+        return read_chart(source, path, raster, options, self.transforms, self._reporter)
 
     def bags(self, only_of: Scene | None = None) -> list[SceneBags]:
         """Read the bags of every scene that they name, or only of one."""
-        rasters = [only_of] if only_of else map(self._scene_of, self._values.layers(keys.RASTERS))
+        rasters = [only_of] if only_of else self.scenes()
         scenes = read_bags(
             self._values.layers(keys.BAGS),
-            list(rasters),
-            self._transforms,
+            rasters,
+            self.transforms,
             self._reporter,
             self.matcher(),
             self.unit(),
@@ -81,13 +91,32 @@ class Inputs:
             self._cleanup.callback(found.scene.release)
         return scenes
 
-    def mask(self, grid: Grid) -> list[QgsGeometry]:
-        source = self._values.source(keys.MASK) if self._values.has(keys.MASK) else None
-        return placed_polygons(source, grid, self._transforms)
+    def whole_chart(self) -> WholeChart:
+        source, layer = self._values.source(keys.CHART), self._values.layer(keys.CHART)
+        path, unit = (
+            "" if layer is None else file_of_layer(layer),
+            self._values.choice(keys.UNIT, ShareUnit),
+        )
+        return WholeChart(source, path, unit, self._reporter)
+
+    def mask(self) -> Mask:
+        if not self._values.has(keys.MASK):
+            return Mask()
+        layer = self._values.layer(keys.MASK)
+        is_raster = isinstance(layer, QgsRasterLayer)
+        return Mask(layer if is_raster else self._values.source(keys.MASK), self.transforms)
+
+    def land(self, grid: Grid) -> Land:
+        choice, coast = self._values.choice(keys.LAND, LandChoice), Coast(grid, self.transforms)
+        own = self._values.layer(keys.COASTLINE)
+        if own is not None or choice == LandChoice.FORGET:
+            remember_coastline(own)
+        coastline = None if own is None else coast.land_in(own)
+        return Land(grid, coast, self.mask().on(grid), choice, coastline)
 
     def labels(self) -> Labels:
         source, field = self._values.source(keys.LABELS), self._values.text(keys.CLASS_FIELD)
-        return Labels(source, field, self._transforms, self.matcher())
+        return Labels(source, field, self.transforms, self.matcher())
 
     def optional_labels(self) -> Labels | None:
         return self.labels() if self._values.has(keys.LABELS) else None
@@ -115,7 +144,7 @@ class Inputs:
             name, kind = definition.name(), definition.type()
             if kind == "multilayer":
                 yield from self._values.layers(name)
-            elif kind in ("raster", "source") and (layer := self._values.layer(name)) is not None:
+            elif kind in _ONE_LAYER and (layer := self._values.layer(name)) is not None:
                 yield layer
 
     def _all_files(self) -> Iterator[str]:

@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+from qgis.core import QgsGeometry
+
 from ..plugin.core.enums import DeviceChoice, Effort, FeatureSet, Method, ShareUnit, Target
-from ..plugin.core.protocol import Settings
+from ..plugin.core.protocol import ModelInfo, Settings
 from ..plugin.geo.charts.chart import ChartOptions
+from ..plugin.geo.raster.sea_mask import Sea
 from ..plugin.geo.vector.styles import style_classes, style_share
+from ..plugin.workflows.land import Land
 from ..plugin.workflows.mapping import MappingOptions
+from ..plugin.workflows.models import is_for_sea
 from ..plugin.workflows.training import TrainingOptions
 from . import keys
 from .run import Run
@@ -20,7 +25,7 @@ def chart_options(run: Run) -> ChartOptions:
     )
 
 
-def training_options(run: Run) -> TrainingOptions:
+def training_options(run: Run, model_path: str | None) -> TrainingOptions:
     return TrainingOptions(
         settings=Settings(
             method=run.values.choice(keys.METHOD, Method),
@@ -32,7 +37,7 @@ def training_options(run: Run) -> TrainingOptions:
         labels=run.inputs.optional_labels(),
         matcher=run.inputs.matcher(),
         start_model=run.values.path(keys.START_MODEL),
-        model_path=run.outputs.file(keys.MODEL),
+        model_path=model_path,
         report_path=run.outputs.file(keys.REPORT),
     )
 
@@ -46,3 +51,10 @@ def mapping_options(run: Run, *, trusted: bool = True, guided: bool = True) -> M
         trusted=trusted,
         guided=guided,
     )
+
+
+def sea_of(run: Run, land: Land, model: ModelInfo, charted: list[QgsGeometry]) -> Sea:
+    """A map ends where its chart's sea does, unless it is to go outside that or has no chart."""
+    if charted and not run.values.boolean(keys.OUTSIDE):
+        return Sea(land.grid, land.mask, charted)
+    return land.sea(is_for_sea(model), run.progress, charted)

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, cast
 
 from qgis.core import (
     QgsMapLayer,
@@ -13,17 +16,19 @@ from qgis.core import (
     QgsRasterLayer,
 )
 
+from ..plugin.bridge.settings import profile_folder
 from ..plugin.core.errors import UserError
 from ..plugin.core.i18n import tr
 from ..plugin.core.reporting import Reporter
-from ..plugin.core.staging import Staging
+from ..plugin.core.staging import Staging, unused
 from ..plugin.geo.raster.scene import Scene
 from ..plugin.geo.raster.writer import copy_raster
 from ..plugin.geo.vector.databases import DatabaseTable
 from ..plugin.geo.vector.files import is_temporary
 from ..plugin.geo.vector.styles import Style, save_style
 from ..plugin.geo.vector.writer import Table, check_destination, write_table
-from .parameters import TABLE
+from . import keys
+from .parameters import POLYGONS, TABLE
 from .styling import style_when_loaded
 from .values import Values
 
@@ -36,7 +41,8 @@ class Outputs:
     ) -> None:
         self._algorithm, self._given, self._context = values.algorithm, values.given, values.context
         self._staging, self._ending, self._inputs = staging, ending, inputs
-        self.results: dict[str, str | float] = {}
+        self.results: dict[str, Any] = {}
+        self._scene = ""
         self._staged: dict[str, str] = {}
         self._tables: dict[str, DatabaseTable] = {}
 
@@ -52,14 +58,31 @@ class Outputs:
         if destination and not destination.lower().endswith((".tif", ".tiff")):
             raise UserError(tr("{path} must end in .tif: it is a GeoTIFF.", path=destination))
         style_when_loaded(self._context, destination, style)
-        path = self._claim(name, destination)
-        if path:
-            self._ending.push(
-                lambda failure, *_: (
-                    None if failure else save_style(QgsRasterLayer(path), path, style)
-                )
-            )
+        if not destination:
+            return None
+        self.results[name] = destination
+        return self.raster_at(destination, style)
+
+    def raster_at(self, destination: str, style: Style) -> str:
+        path = self._staging.stage(destination)
+        self._ending.push(
+            lambda failure, *_: None if failure else save_style(QgsRasterLayer(path), path, style)
+        )
         return path
+
+    def folder(self, name: str) -> Path:
+        """Give a folder, in which each file is claimed by itself."""
+        self.results[name] = self._algorithm.parameterAsString(self._given, name, self._context)
+        return Path(self.results[name])
+
+    def kept_model(self, scene: str) -> str:
+        """Claim the model's file. Unless it is named, it lies beside the map and replaces none."""
+        named, beside = self.file(keys.MODEL), Path(self.results[keys.OUTPUT])
+        if named:
+            return named
+        if is_temporary(str(beside)):
+            beside = profile_folder() / "models" / f"{re.sub(r'[^-_0-9A-Za-z]+', '_', scene)}.tif"
+        return cast(str, self._claim(keys.MODEL, unused(beside.with_suffix(".floewise"))))
 
     def raster(self, name: str, style: Style) -> str:
         path = self.optional_raster(name, style)
@@ -102,6 +125,24 @@ class Outputs:
             self.results[name] = destination
         if style:
             style_when_loaded(self._context, str(self.results[name]), style)
+
+    def name_after(self, scene: str) -> None:
+        """Have the layers that QGIS loads named after a scene, unless the user has named them."""
+        self._scene = scene
+
+    def name_layers(self) -> None:
+        for name, destination in self.results.items():
+            definition = self._algorithm.parameterDefinition(name)
+            if definition and self._context.willLoadLayerOnCompletion(str(destination)):
+                details = self._context.layerToLoadOnCompletionDetails(str(destination))
+                if self._scene and details.name.casefold() == definition.description().casefold():
+                    details.name = f"{self._scene} {details.name.lower()}"
+                # Lines lie above polygons, and those above rasters. Older QGIS has no such order.
+                if hasattr(details, "layerSortKey"):
+                    is_layer = definition.type() == "sink"
+                    details.layerSortKey = is_layer + (
+                        is_layer and definition.dataType() != POLYGONS
+                    )
 
     def lasting_copy(self, scene: Scene, destination: str | None, reporter: Reporter) -> str:
         """Return the scene's path or, if it is temporary and `destination` is not, a new copy's."""

@@ -8,15 +8,18 @@ from qgis.core import (
     QgsProcessing,
     QgsProcessingParameterBoolean,
     QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
     QgsProcessingParameterField,
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
+    QgsProcessingParameterMapLayer,
     QgsProcessingParameterMatrix,
     QgsProcessingParameterMultipleLayers,
     QgsProcessingParameterNumber,
     QgsProcessingParameterRasterDestination,
     QgsProcessingParameterRasterLayer,
+    QgsProcessingParameterVectorLayer,
 )
 from qgis.core import QgsProcessingParameterDefinition as Parameter
 
@@ -116,7 +119,24 @@ def classes() -> Parameter:
 
 def mask() -> Parameter:
     title = tr("Land or other areas to leave out")
-    return QgsProcessingParameterFeatureSource(keys.MASK, title, [POLYGONS], optional=True)
+    layer = QgsProcessingParameterMapLayer(keys.MASK, title, None, True, [POLYGONS, RASTERS])
+    return explained(layer, tr("Polygons, or a raster that is 0 wherever the sea is."))
+
+
+def land_options() -> list[Parameter]:
+    coastline = QgsProcessingParameterVectorLayer(
+        keys.COASTLINE, tr("Coastline"), [POLYGONS], optional=True
+    )
+    return [
+        mask(),
+        advanced(choice(keys.LAND, tr("Leave out land"), names.land_choice_names())),
+        advanced(explained(coastline, tr("Land polygons finer than QGIS's. They are remembered."))),
+    ]
+
+
+def unfamiliar() -> Parameter:
+    title = tr("Map imagery that is unlike what the model learnt from")
+    return advanced(switch(keys.UNFAMILIAR, title, default=False))
 
 
 def bags_and_rasters() -> list[Parameter]:
@@ -216,11 +236,25 @@ def mapping_options() -> list[Parameter]:
         keys.REDUCED_PRECISION, tr("Use 16-bit arithmetic where it is faster"), default=True
     )
     return [
-        advanced(explained(outside, tr("Most charts draw no land, so give a mask with this."))),
+        advanced(outside),
         advanced(reduced),
         class_map(),
         optional_raster(keys.PROBABILITY, tr("Probability")),
     ]
+
+
+def drafting_options() -> list[Parameter]:
+    return [
+        number(keys.SCALE, tr("Scale in km (0 for automatic)"), 0.0, 0, 10_000),
+        number(keys.MIN_AREA, tr("Smallest polygon in km² (0 for automatic)"), 0.0, 0, 1e8),
+        advanced(whole_number(keys.EDGE, tr("Concentration at the ice edge (%)"), 10, 1, 99)),
+    ]
+
+
+def ice_edge() -> Parameter:
+    return QgsProcessingParameterFeatureSink(
+        keys.ICE_EDGE, tr("Ice edge"), LINES, optional=True, createByDefault=False
+    )
 
 
 def _model_filter() -> str:

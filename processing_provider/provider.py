@@ -9,6 +9,7 @@ from ..plugin.core.paths import ICON, RESOURCES
 from .algorithm import Algorithm
 from .algorithms.accuracy import Accuracy
 from .algorithms.classify import Classify
+from .algorithms.classify_scenes import ClassifyScenes
 from .algorithms.cross_validate import CrossValidate
 from .algorithms.draft_chart import DraftChart
 from .algorithms.example_scene import ExampleScene
@@ -16,14 +17,17 @@ from .algorithms.extract_bags import ExtractBags
 from .algorithms.map_from_chart import MapFromChart
 from .algorithms.map_from_labels import MapFromLabels
 from .algorithms.prepare_scene import PrepareScene
+from .algorithms.publish_chart import PublishChart
 from .algorithms.setup_engine import SetUpEngine
 from .algorithms.simulate_labelling import SimulateLabelling
 from .algorithms.suggest_pixels import SuggestPixels
 from .algorithms.train import Train
+from .algorithms.update_chart import UpdateChart
 
 ALGORITHMS: tuple[type[Algorithm], ...] = (
     Accuracy,
     Classify,
+    ClassifyScenes,
     CrossValidate,
     DraftChart,
     ExampleScene,
@@ -31,10 +35,12 @@ ALGORITHMS: tuple[type[Algorithm], ...] = (
     MapFromChart,
     MapFromLabels,
     PrepareScene,
+    PublishChart,
     SetUpEngine,
     SimulateLabelling,
     SuggestPixels,
     Train,
+    UpdateChart,
 )
 
 

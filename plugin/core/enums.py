@@ -87,3 +87,19 @@ class EngineAction(IntEnum):
     SET_UP_IF_NEEDED = 0
     REPAIR = 1
     REMOVE = 2
+
+
+class Colouring(IntEnum):
+    """What a chart's colours show."""
+
+    CONCENTRATION = 0
+    STAGE = 1
+
+
+class LandChoice(IntEnum):
+    """When a coastline leaves land out of a map."""
+
+    AUTOMATIC = 0
+    ALWAYS = 1
+    NEVER = 2
+    FORGET = 3  # It is automatic, once the user's own coastline has been forgotten.

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from .enums import (
     BackscatterUnit,
+    Colouring,
     DeviceChoice,
     Effort,
     EngineAction,
     FeatureSet,
     Heuristic,
+    LandChoice,
     Method,
     ShareUnit,
     Split,
@@ -100,6 +102,19 @@ def backscatter_unit_names() -> dict[BackscatterUnit, str]:
 
 def split_names() -> dict[Split, str]:
     return {Split.BAGS: tr("Bags"), Split.SCENES: tr("Scenes")}
+
+
+def colouring_names() -> dict[Colouring, str]:
+    return {Colouring.CONCENTRATION: tr("Concentration"), Colouring.STAGE: tr("Thickest stage")}
+
+
+def land_choice_names() -> dict[LandChoice, str]:
+    return {
+        LandChoice.AUTOMATIC: tr("When the work is at sea"),
+        LandChoice.ALWAYS: tr("Always"),
+        LandChoice.NEVER: tr("Never"),
+        LandChoice.FORGET: tr("When the work is at sea, and forget my own coastline"),
+    }
 
 
 def engine_action_names() -> dict[EngineAction, str]:

@@ -80,6 +80,7 @@ class ModelInfo:
     labels: dict[str, list[str]]  # by scene id, the WKT of the labels that it learnt from
     pixel_size: float | None
     pixel_sides: list[float] | None
+    at_sea: bool | None  # where it learnt. Older models do not say.
 
     @property
     def classes(self) -> dict[int, str]:
@@ -165,6 +166,7 @@ class Train(Job[Trained]):
     device: DeviceChoice
     checkpoints: Checkpoints
     start: ModelHandle | None
+    at_sea: bool
 
 
 @dataclass(frozen=True)
@@ -349,6 +351,7 @@ class LearnLabels(Job[ModelInfo]):
     labels: PixelLabels
     values: list[int]
     shapes: dict[str, list[str]]  # as the labels in ModelInfo
+    at_sea: bool
 
 
 @dataclass(frozen=True)

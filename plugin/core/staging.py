@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import shutil
 from collections.abc import Iterable
@@ -161,3 +162,9 @@ def check_writable(file: Path) -> None:
         raise UserError(
             tr("{path} is read-only. Choose another name, or make it writable.", path=file)
         )
+
+
+def unused(path: Path) -> str:
+    """Number a file's name until it is free, for nobody was asked whether it may be replaced."""
+    names = (path.with_stem(f"{path.stem}_{n}") if n > 1 else path for n in itertools.count(1))
+    return str(next(name for name in names if not name.exists()))

@@ -65,7 +65,9 @@ class Jobs:
             None if job.start is None else self._models[job.start],
             (job.checkpoints.folder, job.checkpoints.seconds),
         )
-        return protocol.Trained(self._keep_model(_with_labels(model, job.labels)), record)
+        return protocol.Trained(
+            self._keep_model(_with_origin(model, job.labels, job.at_sea)), record
+        )
 
     @do.register
     def _hold_folds(self, job: protocol.HoldFolds) -> FoldsHandle:
@@ -140,7 +142,7 @@ class Jobs:
     @do.register
     def _learn_labels(self, job: protocol.LearnLabels) -> protocol.ModelInfo:
         model = self._learners[job.pool].model(job.labels, job.values)
-        return self._keep_model(_with_labels(model, job.shapes))
+        return self._keep_model(_with_origin(model, job.shapes, job.at_sea))
 
     @do.register
     def _simulate(self, job: protocol.Simulate) -> list[protocol.LearningCurve]:
@@ -158,6 +160,7 @@ class Jobs:
             model.labels,
             model.radiometry.pixel_size,
             model.radiometry.pixel_sides,
+            model.summary.get("at_sea"),
         )
 
     def _keep_classifier(
@@ -169,10 +172,10 @@ class Jobs:
         )
 
 
-def _with_labels(model: Model, labels: dict[str, list[str]]) -> Model:
-    """Note more labels that a model has learnt from, so that they are never used to test it."""
+def _with_origin(model: Model, labels: dict[str, list[str]], at_sea: bool) -> Model:
+    """Note where a model learnt, and from which labels, so that they are never used to test it."""
     scenes = model.labels.keys() | labels.keys()
     merged = {
         scene: model.labels.get(scene, []) + labels.get(scene, []) for scene in sorted(scenes)
     }
-    return replace(model, labels=merged)
+    return replace(model, labels=merged, summary=model.summary | {"at_sea": at_sea})

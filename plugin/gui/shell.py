@@ -10,7 +10,9 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
+from ..bridge.announcer import announcer
 from ..bridge.log import log_to_panel
+from ..core.enums import Colouring
 from ..core.i18n import set_language, tr
 from ..core.paths import ICON, PROJECT_ENTRY
 
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
 
     from .engine_page import EnginePage
     from .labelling.controller import Controller
+    from .report_dock import ReportDock
 
 _MENU = "&Floewise"
 
@@ -36,6 +39,7 @@ class Floewise:
         self.actions: dict[str, QAction] = {}
         self.labelling: Controller | None = None
         self.engine_page: EnginePage | None = None
+        self.report: ReportDock | None = None
         self._after_install: Callable[[], None] | None = None
 
     def initProcessing(self) -> None:
@@ -50,6 +54,8 @@ class Floewise:
         for name, icon, title, action in (
             ("map", QIcon(ICON), tr("Map ice from a scene and its chart…"), self.open_main_job),
             ("label", theme("/mActionCapturePoint.svg"), tr("Label pixels"), self.open_dock),
+            ("style", QIcon(), tr("Style the active chart or scene"), self.style_active_layer),
+            ("stages", QIcon(), tr("Colour the active chart by stage"), self.style_by_stage),
             ("example", QIcon(), tr("Load the example (simulated)"), self.load_example),
             ("engine", QIcon(), tr("Engine…"), self.open_engine_page),
         ):
@@ -59,10 +65,16 @@ class Floewise:
             if not icon.isNull():
                 self._iface.addToolBarIcon(self.actions[name])
         self._iface.projectRead.connect(self._resume_labelling)
+        announcer().reported.connect(self._show_report)
 
     def unload(self) -> None:
         if self.actions:
             self._iface.projectRead.disconnect(self._resume_labelling)
+            announcer().reported.disconnect(self._show_report)
+        if self.report:
+            self._iface.removeDockWidget(self.report)
+            self.report.deleteLater()
+            self.report = None
         if self.labelling:
             self.labelling.close()
             self._iface.removeDockWidget(self.labelling.dock)
@@ -98,6 +110,14 @@ class Floewise:
                 node.setItemVisibilityChecked(False)
         self.open_main_job({name: made[name] for name in ("RASTER", "CHART")})
 
+    def style_active_layer(self, colouring: Colouring = Colouring.CONCENTRATION) -> None:
+        from .styling import style_layer
+
+        style_layer(self._iface, colouring)
+
+    def style_by_stage(self) -> None:
+        self.style_active_layer(Colouring.STAGE)
+
     def open_dock(self) -> None:
         if self.labelling is None:
             from .labelling.controller import Controller
@@ -119,6 +139,16 @@ class Floewise:
         self._after_install = then
         self.engine_page.show()
         self.engine_page.check()
+
+    def _show_report(self, path: str) -> None:
+        if self.report is None:
+            from .report_dock import ReportDock
+
+            self.report = ReportDock(self._iface.mainWindow())
+            self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.report)
+            self.report.setFloating(True)
+            self.report.resize(940, 720)
+        self.report.show_report(path)
 
     def _carry_on(self) -> None:
         then, self._after_install = self._after_install, None

@@ -55,13 +55,15 @@ class Page:
         )
 
     @contextmanager
-    def plots(self, count: int, description: str) -> Iterator[list[Axes]]:
+    def plots(
+        self, count: int, description: str, size: tuple[float, float] | None = None
+    ) -> Iterator[list[Axes]]:
         """Axes to draw on, up to three abreast."""
         from matplotlib.figure import Figure  # slow, so only when a report is wanted
 
         across = 2 if count == 4 else min(count, 3)
         down = -(-count // across)
-        size = (6.5, 4.0) if count == 1 else (9.5, 3.5 * down)
+        size = size or ((6.5, 4.0) if count == 1 else (9.5, 3.5 * down))
         figure = Figure(size, constrained_layout=True)
         panels = [figure.add_subplot(down, across, n + 1) for n in range(count)]
         for axes in panels:

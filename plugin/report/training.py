@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,11 +12,13 @@ from ..core.enums import Method
 from ..core.i18n import listed, tr
 from ..core.names import method_names
 from ..core.protocol import ClassAreas, Trained
+from .maps import Rings, draw_areas, draw_lines, frame, number_areas
 from .page import COLOURS, Page, literal
 
 _MOST_CONTRADICTED = 10
 _WORTH_NAMING = 0.1
 _MOST_PANELS = 12
+_MOST_MAPS = 4
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,8 @@ class BagName:
     scene: str
     number: int
     charted: str
+    outline: Callable[[], Rings]  # in the pixels of its scene
+    backdrop: Callable[[], tuple[np.ndarray, int]]  # a picture of that scene, and its step
 
 
 def training_report(trained: Trained, bounds: Bounds, names: Sequence[BagName]) -> Page:
@@ -122,6 +126,7 @@ def _contradictions(
         page.text(tr("None: every polygon agrees with the imagery to within a tenth."))
         return
     page.text(tr("The chart or the model is wrong in these. Predictions are means over training."))
+    _contradiction_maps(page, names, worst)
     page.table(
         (tr("Scene"), tr("Feature id"), tr("Charted"), tr("Predicted"), tr("Difference")),
         [
@@ -135,3 +140,21 @@ def _contradictions(
             for b in worst
         ],
     )
+
+
+def _contradiction_maps(page: Page, names: Sequence[BagName], worst: Sequence[int]) -> None:
+    for scene in list(dict.fromkeys(names[b].scene for b in worst))[:_MOST_MAPS]:
+        own = [names[b] for b in worst if names[b].scene == scene]
+        borders = [ring for name in names if name.scene == scene for ring in name.outline()]
+        with page.plots(1, tr("Map of the contradicted polygons"), size=(8.5, 6.5)) as (axes,):
+            picture, step = own[0].backdrop()
+            low, high = np.nanpercentile(picture, [1, 99])
+            extent = (0, step * picture.shape[1], step * picture.shape[0], 0)
+            axes.imshow(picture, "gray", vmin=low, vmax=high, extent=extent)
+            areas = [name.outline() for name in own]
+            draw_areas(axes, areas, COLOURS[1], tr("Contradicted"))
+            draw_lines(axes, borders, "#00b7eb", tr("Ice chart"))
+            number_areas(axes, areas, [name.number for name in own])
+            frame(axes, borders)
+            axes.invert_yaxis()
+            axes.set_title(literal(scene))

@@ -84,10 +84,12 @@ class Labeller:
         suggestion = self._engine.call(job, self._reporter)
         return replace(suggestion, ids=[self._own_ids[pixel] for pixel in suggestion.ids])
 
-    def learn(self, labelled: LabelledPixels, classes: dict[int, str]) -> protocol.ModelInfo:
+    def learn(
+        self, labelled: LabelledPixels, classes: dict[int, str], *, at_sea: bool = False
+    ) -> protocol.ModelInfo:
         known = self._known(by_id(labelled, self._scene), list(classes.values()))
         shapes = {self._scene.id: list(labelled.shapes)}
-        job = protocol.LearnLabels(self._pool, known, list(classes), shapes)
+        job = protocol.LearnLabels(self._pool, known, list(classes), shapes, at_sea)
         return self._engine.call(job, self._reporter)
 
     def preview(self, window: Window) -> protocol.PreviewBlock | None:

@@ -20,8 +20,10 @@ from ..core.enums import DeviceChoice, Method
 from ..core.errors import UserError, log
 from ..core.i18n import tr
 from ..geo.raster import fractions
+from ..geo.raster.base import SCENE_TITLE
 from ..geo.raster.blocks import blocks_of
 from ..geo.raster.class_raster import SCENE_ID, TRAINING_LABELS
+from ..geo.raster.dates import ACQUIRED, stamp
 from ..geo.raster.grid import Window
 from ..geo.raster.rasterize import Rasterizer
 from ..geo.raster.resampling import SceneView
@@ -77,7 +79,7 @@ class Mapper:
 
     def guide(self, bags: SceneBags) -> None:
         grid, views = self._view.grid, [self._view]
-        step = max(4, -(-max(grid.width, grid.height) // _GUIDANCE_CELLS_ACROSS))
+        step = max(4, grid.step_for(_GUIDANCE_CELLS_ACROSS))
         coarse = grid.coarsened(step)
         job = protocol.Guide(
             self._classifier.handle,
@@ -162,6 +164,8 @@ def classify(
         for writer in writers:
             stack.enter_context(writer)
         writers[0].note(SCENE_ID, scene.id)
+        writers[0].note(SCENE_TITLE, scene.title)
+        writers[0].note(ACQUIRED, stamp(scene.time))
         taught = [shape for scene_id in scene.ids for shape in model.labels.get(scene_id, ())]
         if taught:
             writers[0].note(TRAINING_LABELS, json.dumps(taught))

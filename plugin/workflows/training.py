@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from qgis.core import QgsCoordinateTransformContext
+
 from ..bridge.engine import Engine
 from ..bridge.settings import profile_folder
 from ..core import protocol
@@ -12,10 +15,14 @@ from ..core.enums import DeviceChoice
 from ..core.i18n import tr
 from ..core.meanings import Matcher
 from ..geo.raster.resampling import SceneView
-from ..geo.samples.bags import SceneBags, bounds_of
+from ..geo.raster.scene import Scene
+from ..geo.samples.bags import Bag, SceneBags, bounds_of
 from ..geo.samples.chips import sample_chips
 from ..geo.samples.labels import NO_LABELS, Labels
+from ..geo.vector.coastline import Coast
+from ..geo.vector.reproject import rings_of
 from ..report.training import BagName, training_report
+from .land import are_of_sea_ice
 from .models import open_optional_model, save_model
 from .progress import Progress
 
@@ -61,6 +68,7 @@ def train(
         device=options.device,
         checkpoints=protocol.Checkpoints(str(profile_folder() / "checkpoints"), CHECKPOINT_SECONDS),
         start=start.handle if start else None,
+        at_sea=_are_at_sea(scenes),
     )
     pending = engine.send(job)
     del job  # Its chips are large, and the engine has them now.
@@ -76,6 +84,22 @@ def train(
         )
     )
     if options.report_path:
-        names = [BagName(s.scene.name, b.number, b.description) for s in scenes for b in s.bags]
+        names = [_named(found.scene, bag) for found in scenes for bag in found.bags]
         training_report(trained, bounds, names).save(options.report_path)
     return trained.model
+
+
+def _named(scene: Scene, bag: Bag) -> BagName:
+    def outline() -> list[np.ndarray]:
+        return rings_of(scene.grid.to_pixels(bag.geometry))
+
+    return BagName(scene.name, bag.number, bag.description, outline, scene.thumbnail)
+
+
+def _are_at_sea(scenes: Sequence[SceneBags]) -> bool:
+    """A few scenes tell as well as all would."""
+    context, asked = QgsCoordinateTransformContext(), scenes[:: len(scenes) // 5 + 1]
+    return are_of_sea_ice(scenes[0].classes) and any(
+        Coast(found.scene.grid, context).is_at_sea([bag.geometry for bag in found.bags])
+        for found in asked
+    )

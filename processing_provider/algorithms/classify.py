@@ -25,9 +25,9 @@ class Classify(Algorithm):
         return [
             tr("Maps every pixel of a scene with a trained model."),
             tr(
-                "A model cannot tell land from ice. Give land polygons to leave out, or the bags "
-                "of this scene's chart: the map then ends where they do, and the chart guides it "
-                "as far as the imagery bears the chart out."
+                "A model that learnt at sea leaves land out by a coastline. Given the bags of this "
+                "scene's chart, the map ends where they do instead, and the chart guides it as far "
+                "as the imagery bears the chart out."
             ),
             tr(
                 "Other units, band orders and pixel sizes are converted. A scene that is unlike "
@@ -38,37 +38,34 @@ class Classify(Algorithm):
 
     def parameters(self) -> list[parameters.Parameter]:
         title = tr("Bags of this scene")
-        unfamiliar = tr("Map imagery that is unlike what the model learnt from")
         return [
             parameters.raster(),
             parameters.model_input(keys.MODEL, tr("Model"), optional=False),
             QgsProcessingParameterMultipleLayers(
                 keys.BAGS, title, parameters.POLYGONS, optional=True
             ),
-            parameters.mask(),
+            *parameters.land_options(),
             parameters.unit(),
             parameters.classes(),
-            parameters.advanced(parameters.switch(keys.UNFAMILIAR, unfamiliar, default=False)),
+            parameters.unfamiliar(),
             parameters.device(),
             *parameters.mapping_options(),
         ]
 
     def work(self, run: Run) -> None:
-        from ...plugin.geo.raster.sea_mask import Sea
         from ...plugin.workflows.mapping import classify
         from ...plugin.workflows.models import open_model
-        from ..options import mapping_options
+        from ..options import mapping_options, sea_of
 
         options = mapping_options(run, trusted=run.values.boolean(keys.UNFAMILIAR))
         engine = run.start_engine()
-        scene, bags, charted = run.inputs.scene(), None, None
+        scene, bags = run.inputs.scene(), None
+        run.outputs.name_after(scene.title)
         if run.values.layers(keys.BAGS):
             (bags,) = run.inputs.bags(only_of=scene)
-            scene = bags.scene
-            charted = (
-                None if run.values.boolean(keys.OUTSIDE) else [bag.geometry for bag in bags.bags]
-            )
-        sea = Sea(scene.grid, run.inputs.mask(scene.grid), charted)
+            bags.scene.title, scene = scene.title, bags.scene
+        land = run.inputs.land(scene.grid)
         model = open_model(engine, run.values.path(keys.MODEL), run.progress)
+        sea = sea_of(run, land, model, [bag.geometry for bag in bags.bags] if bags else [])
         bags = bags and bags.with_classes(model.names, run.inputs.matcher())
         classify(engine, model, scene, sea, bags, options, run.progress)

@@ -57,12 +57,11 @@ class ExampleScene(Algorithm):
         import numpy as np
 
         from ...plugin.core.simulation import simulate
-        from ...plugin.geo.charts import sigrid
-        from ...plugin.geo.outputs.example import example_chart, example_grid
+        from ...plugin.geo.charts.chart_styles import style_chart
+        from ...plugin.geo.outputs.example import example_chart, example_grid, example_time
+        from ...plugin.geo.raster.dates import ACQUIRED, stamp
         from ...plugin.geo.raster.writer import RasterWriter
         from ...plugin.geo.vector import styles
-        from ...plugin.geo.vector.tables import fields_of
-        from ...plugin.geo.vector.writer import Table
 
         scene_path = run.outputs.raster(keys.RASTER, styles.style_backscatter)
         truth_path = run.outputs.optional_raster(keys.TRUTH, styles.style_classes)
@@ -71,6 +70,7 @@ class ExampleScene(Algorithm):
         scene, grid = simulate(seed, size, coast=True), example_grid(size, seed)
 
         with RasterWriter(scene_path, grid, ["HH", "HV"], floats=True) as writer:
+            writer.note(ACQUIRED, stamp(example_time(seed)))
             writer.write(grid.whole, scene.image)
             writer.finish(run.progress)
         if truth_path:
@@ -81,10 +81,7 @@ class ExampleScene(Algorithm):
                 scene.stages == NO_DATA, NO_DATA, scene.stages.clip(max=len(names) - 1)
             )
             with RasterWriter.of_classes(truth_path, grid, dict(enumerate(names))) as writer:
+                writer.note(ACQUIRED, stamp(example_time(seed)))
                 writer.write(grid.whole, truth)
                 writer.finish(run.progress)
-        fields = fields_of(sigrid.COLUMNS)
-        chart = example_chart(scene, grid, fields)
-        run.outputs.write_layer(
-            keys.CHART, Table(fields, "MultiPolygon", grid.crs, list(chart)), styles.style_sigrid
-        )
+        run.outputs.write_layer(keys.CHART, example_chart(scene, grid), style_chart)

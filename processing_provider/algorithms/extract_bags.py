@@ -53,9 +53,10 @@ class ExtractBags(Algorithm):
 
         file = run.outputs.layer(keys.OUTPUT)
         scene = run.inputs.scene()
+        run.outputs.name_after(scene.title)
         run.progress.step(tr("Laying the chart on the scene"), 1)
         chart = run.inputs.chart(scene, chart_options(run))
-        found = extract_bags(scene, chart, run.inputs.mask(scene.grid), run.progress)
+        found = extract_bags(scene, chart, run.inputs.mask().on(scene.grid), run.progress)
         fields = bag_fields(chart.fields, len(chart.classes))
         scene_path = path_for_layer(run.outputs.lasting_copy(scene, file, run.progress), file)
         features = list(bag_features(found, fields, scene_path))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ...plugin.core.i18n import tr
@@ -27,7 +28,7 @@ class MapFromChart(Algorithm):
             ),
             tr(
                 "The map ends where the chart's sea polygons do, so land is never mapped as ice. "
-                "Save the model to use it on other scenes."
+                "The model is kept beside the map, to use on other scenes."
             ),
             tr("To try it without data of your own, run Make an example scene first."),
         ]
@@ -38,7 +39,7 @@ class MapFromChart(Algorithm):
             parameters.raster(),
             parameters.chart(),
             *parameters.chart_options(),
-            parameters.mask(),
+            *parameters.land_options(),
             parameters.unit(keys.SCENE_UNIT),
             *parameters.training_options(),
             parameters.advanced(guided),
@@ -48,26 +49,28 @@ class MapFromChart(Algorithm):
         ]
 
     def work(self, run: Run) -> None:
-        from ...plugin.geo.raster.sea_mask import Sea
         from ...plugin.geo.samples.bags import extract_bags
         from ...plugin.workflows.mapping import classify
         from ...plugin.workflows.training import train
-        from ..options import chart_options, mapping_options, training_options
+        from ..options import chart_options, mapping_options, sea_of, training_options
 
-        training = training_options(run)
         mapping = mapping_options(run, guided=run.values.boolean(keys.GUIDED))
+        title = run.values.raster_layer(keys.RASTER).name()
+        training = training_options(run, run.outputs.kept_model(title))
+        run.outputs.name_after(title)
         engine = run.start_engine()
         scene, progress = run.inputs.scene(), run.progress
 
         progress.step(tr("Laying the chart on the scene"), 0.03)
         chart = run.inputs.chart(scene, chart_options(run))
-        mask = run.inputs.mask(scene.grid)
-        bags = extract_bags(scene, chart, mask, progress)
+        land = run.inputs.land(scene.grid)
+        bags = extract_bags(scene, chart, list(land.mask), progress)
         progress.part(3, 88)
         model = train(engine, [bags], training, progress)
 
         progress.part(88, 100)
-        charted = None if run.values.boolean(keys.OUTSIDE) else [p.geometry for p in chart.sea]
-        sea = Sea(scene.grid, [*chart.land, *mask], charted)
+        land = replace(land, mask=[*chart.land, *land.mask])
+        sea = sea_of(run, land, model, [polygon.geometry for polygon in chart.sea])
         bags = bags.with_classes(model.names, training.matcher)
         classify(engine, model, scene, sea, bags, mapping, progress)
+        progress.info(tr("The model is kept as {path}.", path=run.outputs.results[keys.MODEL]))

@@ -38,7 +38,7 @@ class MapFromLabels(Algorithm):
         return [
             parameters.raster(),
             *parameters.labels(optional=False),
-            parameters.mask(),
+            *parameters.land_options(),
             parameters.unit(),
             parameters.advanced(start),
             parameters.spatial(),
@@ -48,27 +48,30 @@ class MapFromLabels(Algorithm):
         ]
 
     def work(self, run: Run) -> None:
-        from ...plugin.geo.raster.sea_mask import Sea
         from ...plugin.geo.vector.styles import colours_of, style_classes
         from ...plugin.workflows.labelling import Labeller
         from ...plugin.workflows.mapping import MappingOptions, classify
-        from ...plugin.workflows.models import open_optional_model, save_model
+        from ...plugin.workflows.models import is_for_sea, open_optional_model, save_model
 
         path = run.outputs.raster(keys.OUTPUT, style_classes)
-        model_path = run.outputs.file(keys.MODEL)
+        model_path = run.outputs.kept_model(run.values.raster_layer(keys.RASTER).name())
         engine = run.start_engine()
         scene, labels, progress = run.inputs.scene(), run.inputs.labels(), run.progress
-        sea = Sea(scene.grid, run.inputs.mask(scene.grid))
+        land = run.inputs.land(scene.grid)
+        run.outputs.name_after(scene.title)
 
         progress.step(tr("Learning from the labels"), 0.15)
         start = open_optional_model(engine, run.values.path(keys.START_MODEL), progress)
         classes = labels.classes(start.classes if start else None)
         (labelled,) = labels.on([scene], classes, progress)
         seed, spatial = run.values.integer(keys.SEED), run.values.boolean(keys.SPATIAL)
+        at_sea = land.is_work_at_sea(classes.values(), labelled.rows, labelled.columns)
+        at_sea = is_for_sea(start) if start else at_sea
+        sea = land.sea(at_sea, progress)
         labeller = Labeller.with_random_pool(
             engine, scene, sea, seed, progress, start=start, spatial=spatial
         )
-        model = labeller.learn(labelled, classes)
+        model = labeller.learn(labelled, classes, at_sea=at_sea)
         save_model(engine, model, model_path, progress)
 
         progress.part(15, 100)

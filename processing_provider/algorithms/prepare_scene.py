@@ -67,6 +67,7 @@ class PrepareScene(Algorithm):
         return parameters
 
     def work(self, run: Run) -> None:
+        from ...plugin.geo.raster.dates import ACQUIRED
         from ...plugin.geo.raster.writer import RasterWriter
         from ...plugin.geo.sar.preparing import open_product, prepare
         from ...plugin.geo.sar.stacking import open_exports, stack
@@ -78,6 +79,9 @@ class PrepareScene(Algorithm):
         if crs.isGeographic():
             raise UserError(tr("Choose a CRS in metres, or leave it empty."))
         path = run.outputs.raster(keys.OUTPUT, style_backscatter)
+        run.outputs.name_after(
+            Path(source).parent.stem if source.endswith((".safe", ".xml")) else Path(source).stem
+        )
         scratch = run.ending.enter_context(TemporaryDirectory(dir=Path(path).parent))
 
         progress.step(tr("Calibrating"), 0.45)
@@ -94,7 +98,7 @@ class PrepareScene(Algorithm):
 
         progress.step(tr("Writing the scene"), 0.9)
         with RasterWriter(path, scene.grid, scene.bands, floats=True) as writer:
-            writer.note("ACQUISITION_START_TIME", scene.started)
+            writer.note(ACQUIRED, scene.started)
             for window, values in scene.blocks:
                 writer.write(window, values)
                 progress.progress(window.top / scene.grid.height)

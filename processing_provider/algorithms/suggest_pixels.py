@@ -42,7 +42,7 @@ class SuggestPixels(Algorithm):
             *parameters.labels(optional=True),
             parameters.model_input(keys.MODEL, tr("Model trained on charts"), optional=True),
             parameters.whole_number(keys.COUNT, tr("Number of pixels"), 10, 1, 1000),
-            parameters.mask(),
+            *parameters.land_options(),
             parameters.unit(),
             parameters.advanced(
                 parameters.choice(keys.HEURISTIC, tr("Heuristic"), heuristic_names())
@@ -59,13 +59,12 @@ class SuggestPixels(Algorithm):
 
     def work(self, run: Run) -> None:
         from ...plugin.core.protocol import Query
-        from ...plugin.geo.raster.sea_mask import Sea
         from ...plugin.geo.samples.label_layer import suggestion_table
         from ...plugin.geo.samples.labels import NO_LABELS
         from ...plugin.geo.vector import styles
         from ...plugin.report.labelling import suggestion_report
         from ...plugin.workflows.labelling import Labeller, by_id
-        from ...plugin.workflows.models import open_optional_model
+        from ...plugin.workflows.models import is_for_sea, open_optional_model
         from ...plugin.workflows.uncertainty import write_uncertainty
 
         run.outputs.layer(keys.OUTPUT)
@@ -73,7 +72,8 @@ class SuggestPixels(Algorithm):
         report = run.outputs.file(keys.REPORT)
         engine = run.start_engine()
         scene, labels, progress = run.inputs.scene(), run.inputs.optional_labels(), run.progress
-        sea = Sea(scene.grid, run.inputs.mask(scene.grid))
+        land = run.inputs.land(scene.grid)
+        run.outputs.name_after(scene.title)
         query = Query(
             run.values.choice(keys.HEURISTIC, Heuristic),
             run.values.integer(keys.COUNT),
@@ -87,6 +87,9 @@ class SuggestPixels(Algorithm):
         if labels:
             classes = labels.classes(classes)
             (labelled,) = labels.on([scene], classes, progress)
+        at_sea = land.is_work_at_sea(classes.values(), labelled.rows, labelled.columns)
+        at_sea = is_for_sea(start) if start else at_sea
+        sea = land.sea(at_sea, progress)
         labeller = Labeller.with_random_pool(
             engine,
             scene,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ...plugin.core.i18n import tr
-from .. import parameters
+from .. import keys, parameters
 from ..algorithm import Algorithm, Group
 
 if TYPE_CHECKING:
@@ -47,5 +47,5 @@ class Train(Algorithm):
         from ...plugin.workflows.training import train
         from ..options import training_options
 
-        options = training_options(run)
+        options = training_options(run, run.outputs.file(keys.MODEL))
         train(run.start_engine(), run.inputs.bags(), options, run.progress)

@@ -22,7 +22,7 @@ def main():
 
 class RealIce:
     def __init__(self):
-        self._install = fresh_install("real_ice_profile")
+        self.install = fresh_install("real_ice_profile")
         FOLDER.mkdir(parents=True, exist_ok=True)
 
     def report(self):
@@ -38,7 +38,7 @@ class RealIce:
         path, folder = FOLDER / name, REAL_DATA / "seaice" / scene
         if not path.exists():
             given = {"RASTER": folder / "scene.tif", "CHART": folder / "chart.gpkg", output: path}
-            self._install.succeed(algorithm, **{"OUTPUT": FOLDER / f"map_{name}"} | given | options)
+            self.install.succeed(algorithm, **{"OUTPUT": FOLDER / f"map_{name}"} | given | options)
         return str(path)
 
     def probability(self, scene, seed, target=0, suffix="", **options):

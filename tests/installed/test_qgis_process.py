@@ -43,7 +43,8 @@ def test_the_chains_run(flavour, archive, example, trained, tmp_path):
             re.search(rf"(?im)^((\w+:)?{name}):", usage.stdout)[1]: file
             for name, file in outputs.items()
         }
-        install.succeed(chain, RASTER=example.scene, **inputs, **names)
+        scene = {} if "RASTERS" in inputs else {"RASTER": example.scene}
+        install.succeed(chain, **scene, **inputs, **names)
 
     run(
         "Scene and chart to draft chart",
@@ -66,6 +67,14 @@ def test_the_chains_run(flavour, archive, example, trained, tmp_path):
         EFFORT=0,
     )
     assert len(rows_of(install.folder / "p.gpkg")) == 10
+    given = {"RASTERS": example.scene, "MODEL": trained.model, "CHART": example.chart}
+    run(
+        "Scenes and last chart to published chart",
+        {"draft.chart": "t.gpkg", "published": "day"},
+        **given,
+    )
+    assert {polygon["STATUS"] for polygon in rows_of(install.folder / "t.gpkg")} > {"carried"}
+    assert len(list((install.folder / "day").glob("DRAFT-*_20200301_pl_a.pdf"))) == 1
 
 
 @pytest.mark.skipif("stock" not in flavours(), reason="needs a QGIS without PyTorch")
@@ -119,7 +128,7 @@ def test_the_zip_meets_the_plugin_repositorys_rules(archive):
 def test_every_algorithm_has_help_and_a_place_in_the_manual(plugin):
     manual = (ROOT / "docs" / "algorithms.md").read_text(encoding="utf-8")
     algorithms = QgsApplication.processingRegistry().providerById("floewise").algorithms()
-    assert sum(isinstance(algorithm, QgsProcessingModelAlgorithm) for algorithm in algorithms) == 3
+    assert sum(isinstance(algorithm, QgsProcessingModelAlgorithm) for algorithm in algorithms) == 4
     for algorithm in algorithms:
         assert len(algorithm.shortHelpString()) > 60
         assert algorithm.name() in manual

@@ -1,9 +1,16 @@
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from qgis.core import QgsGeometry, QgsRenderContext, QgsVectorLayer
 
+from floewise.plugin.core.classes import STAGES
+from floewise.plugin.core.smoothing import blurred
+from floewise.plugin.geo.outputs.outlines import boundary_of, outlines
 from floewise.plugin.geo.raster.class_raster import ClassRaster
+from floewise.plugin.geo.raster.grid import Grid
 from floewise.plugin.geo.raster.rasterize import Rasterizer
+from floewise.tests.drafts import painted, polygons_of_chart
 from floewise.tests.gis import box, memory_layer, read, rows_of, run, write_raster
 
 
@@ -94,3 +101,40 @@ def test_the_analysts_polygons_are_kept_and_compared(halves):
     assert (off["mapped"], off["difference"], within["difference"]) == pytest.approx((0.5, -0.3, 0))
     assert (elsewhere["CT"], bool(elsewhere["mapped"])) == ("92", False)
     assert off.geometry().isGeosEqual(QgsGeometry.fromWkt(rows[0][0]))
+
+
+def test_a_narrow_belt_and_a_lone_floe_are_kept_and_no_ice_is_in_water(plugin, tmp_path):
+    classes = np.zeros((300, 300), np.uint8)
+    classes[:, 240:], classes[100:102, 40:200], classes[250, 50] = 1, 1, 1
+    path = write_raster(tmp_path / "m.tif", classes, classes=["water", "ice"])
+    made = run("draftchart", RASTER=path, OUTPUT="memory:", ICE_EDGE="memory:")
+    grid, polygons = ClassRaster(path).grid, polygons_of_chart(made["OUTPUT"])
+    concentration = painted(made["OUTPUT"], grid)[0]
+    assert concentration[classes == 1].min() > 0
+    assert concentration[100, 120] >= 0.1
+    assert (concentration[200, 150], concentration[200, 239], concentration[200, 240]) == (0, 0, 1)
+    assert min(each.geometry.area() for each in polygons) > 4 * 800**2
+    borders = QgsGeometry.unaryUnion([boundary_of(each.geometry) for each in polygons]).buffer(1, 1)
+    assert all(borders.contains(line.geometry()) for line in rows_of(made["ICE_EDGE"]))
+
+
+@given(st.integers(0, 10**6))
+def test_outlines_tile_the_cells_and_give_none_to_lighter_ice(seed):
+    regions = np.digitize(blurred(np.random.default_rng(seed).normal(size=(40, 40)), 4), [0, 0.07])
+    shapes = outlines(regions, np.arange(3))
+    grid = Grid(40, 40, (0, 1, 0, 0, 0, 1), "")
+    drawn = np.array([*shapes, -1])[Rasterizer(grid, list(shapes.values())).burn(grid.whole)]
+    assert sum(shape.area() for shape in shapes.values()) == pytest.approx(1600, abs=8)
+    assert (drawn >= regions)[1:-1, 1:-1].all()
+
+
+def test_comparing_compares_stages_and_medium_ice_does_not_come_back_thick(plugin, tmp_path):
+    path = write_raster(tmp_path / "m.tif", np.full((90, 90), 4, np.uint8), classes=STAGES)
+    (drafted,) = rows_of(run("draftchart", RASTER=path, OUTPUT="memory:")["OUTPUT"])
+    assert drafted["SA"] == "86"
+    rows = [
+        (box(0, 30 * n, 90, 30 * n + 30), {"CT": "92", "SA": s})
+        for n, s in enumerate(["83", "91", "95"])
+    ]
+    layer = run("draftchart", RASTER=path, CHART=memory_layer(rows), OUTPUT="memory:")["OUTPUT"]
+    assert [row["stage_diff"] for row in rows_of(layer)] == pytest.approx([1, 0, -1])

@@ -34,6 +34,9 @@ def test_every_algorithm_as_a_step(tmp_path):
         "floewise:classify": {"RASTER": scene, "MODEL": ("train", "MODEL"), "BAGS": bags},
         "floewise:crossvalidate": {"BAGS": bags, "TRUTH": truth, "METHODS": [3], "FEATURES": [0]},
         "floewise:draftchart": {"RASTER": ("classify", "OUTPUT")},
+        "floewise:classifyscenes": {"RASTERS": scene, "MODEL": ("train", "MODEL")},
+        "floewise:updatechart": {"CHART": charted["CHART"], "RASTERS": ("classifyscenes", "MAPS")},
+        "floewise:publishchart": {"CHART": ("updatechart", "OUTPUT")},
         "floewise:suggestpixels": {"RASTER": scene, "COUNT": 20},
         "native:rastersampling": {"INPUT": ("suggestpixels", "OUTPUT"), "RASTERCOPY": truth},
         "floewise:mapfromlabels": {

@@ -92,7 +92,7 @@ def test_control_points_land_within_a_pixel_among_the_right_values(ew):
         ["HH", "HV", "incidence angle"],
         "EPSG:3413",
     )
-    assert (str(scene.date), grid.pixel_size()) == ("2022-11-30", 160)
+    assert (str(scene.time.date()), grid.pixel_size()) == ("2022-11-30", 160)
     assert np.nanmin(pixels[0]) > -40
     to_grid = QgsCoordinateTransform(
         QgsCoordinateReferenceSystem("EPSG:4326"), grid.crs, QgsProject.instance()

@@ -21,7 +21,7 @@ from ...core.errors import UserError
 from ...core.i18n import listed, tr
 from ...core.reporting import Reporter
 from ..raster.class_raster import ClassRaster
-from ..raster.dates import first_date
+from ..raster.dates import first_time
 from ..raster.scene import Scene
 from ..vector.reproject import Reprojector, polygons_in
 from ..vector.sources import crs_of, features_of
@@ -30,6 +30,8 @@ from .codes import Surface
 from .decoding import decoder_for
 from .dialects import Row
 from .shares import Shares, Undecodable
+
+TIME_FIELDS = ("OBSERVED", "DATE_CARTE", "T1", "RECDAT", "T2", "SORDAT")
 
 
 @dataclass(frozen=True)
@@ -72,13 +74,7 @@ def read_chart(
         feature.setGeometry(polygons_in(feature.geometry()))
         (shapeless if feature.geometry().isEmpty() else features).append(feature)
     if not features:
-        raise UserError(
-            tr(
-                "The chart {name} has no polygons. Check its filter or selection, or choose "
-                "another chart.",
-                name=source.sourceName(),
-            )
-        )
+        raise no_polygons(source.sourceName())
     rows = [row_of(feature) for feature in features]
     decode = decoder_for(
         source.fields().names(), list(rows), options.target, options.share_fields, options.unit
@@ -151,17 +147,26 @@ def read_chart(
     return chart
 
 
+def no_polygons(name: str) -> UserError:
+    return UserError(
+        tr(
+            "The chart {name} has no polygons. Check its filter or selection, or choose "
+            "another chart.",
+            name=name,
+        )
+    )
+
+
 def _compare_dates(
     row: Row, names: list[str], scene: Scene | ClassRaster, reporter: Reporter
 ) -> None:
-    values = [row.get(field) for field in ("DATE_CARTE", "T1", "RECDAT", "T2", "SORDAT")]
-    charted = first_date([*values, *names])
-    if charted and scene.date and abs((charted - scene.date).days) > 1:
+    charted = first_time([*map(row.get, TIME_FIELDS), *names])
+    if charted and scene.time and abs((charted.date() - scene.time.date()).days) > 1:
         reporter.warn(
             tr(
                 "The chart is of {charted} but the scene of {taken}. Ice drifts, so a chart of "
                 "the scene's own day will teach better.",
-                charted=charted,
-                taken=scene.date,
+                charted=charted.date(),
+                taken=scene.time.date(),
             )
         )

@@ -113,3 +113,8 @@ NORWEGIAN_CLASS = {
     "VERY CLOSE DRIFT ICE": NINE_PLUS,
     "FAST ICE": COMPACT,
 }
+
+# Each dialect's forms of ice, as SIGRID-3's codes. They bound no share, and are only carried over.
+FORM = {str(n): f"{n:02}" for n in (*range(1, 23), 91, 99)}
+S411_FORM = {"1": "22", "99": "99", **{str(n + 1): f"{n:02}" for n in range(1, 11)}}
+EGG_FORM = {"0": "22", "9": "10", "X": "99", **{str(n): f"{n:02}" for n in range(1, 9)}}

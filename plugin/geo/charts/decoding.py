@@ -69,6 +69,12 @@ class EggDecoder:
         self.classes: Sequence[str] = STAGES if by_stage else ICE_AND_WATER
 
     def __call__(self, row: Row) -> Shares | Surface:
+        egg = self.egg(row)
+        if isinstance(egg, Surface):
+            return egg
+        return Shares(egg.by_stage() if self._by_stage else egg.ice_and_water(), str(egg))
+
+    def egg(self, row: Row) -> Egg | Surface:
         kind = self._read("TYPE", row)
         if isinstance(kind, Surface):
             return kind
@@ -76,12 +82,11 @@ class EggDecoder:
         if total is None:
             raise Undecodable(tr("no concentration given"))
         try:
-            egg = self._egg(total, row)
+            return self._egg(total, row)
         except Undecodable:
             if self._by_stage:
                 raise
-            egg = Egg(total)
-        return Shares(egg.by_stage() if self._by_stage else egg.ice_and_water(), str(egg))
+            return Egg(total)
 
     def surface(self, row: Row) -> Surface | None:
         try:
@@ -103,7 +108,10 @@ class EggDecoder:
         return Egg(total, tuple(types), self._read("CN", row) or frozenset())
 
     def _read(self, role: str, row: Row) -> Any:
-        """The meaning of the first slot for `role` that is filled in."""
+        return self.lookup(role, row)[2]
+
+    def lookup(self, role: str, row: Row) -> tuple[Slot | None, str, Any]:
+        """Find the first slot for `role` that is filled in, its code, and what that means."""
         for dialect in self._dialects:
             slot = dialect.slots.get(role)
             code = slot.extract(row.get(slot.field), row) if slot else ""
@@ -117,5 +125,5 @@ class EggDecoder:
                     raise Undecodable(
                         tr('unknown code {field} = "{value}"', field=slot.field, value=value)
                     )
-                return table[code]
-        return None
+                return slot, code, table[code]
+        return None, "", None

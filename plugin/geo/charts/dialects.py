@@ -37,7 +37,7 @@ class Slot:
 
 @dataclass(frozen=True)
 class Dialect:
-    """Slots by role: TYPE, and SIGRID-3's CT, CA, CB, CC, SA, SB, SC, CN and CD."""
+    """Slots by role: TYPE, and SIGRID-3's CT, CA, CB, CC, SA, SB, SC, FA, FB, FC, CN and CD."""
 
     name: str
     slots: dict[str, Slot]
@@ -46,6 +46,7 @@ class Dialect:
 
 
 _AMOUNTS, _STAGES = ("CA", "CB", "CC"), ("SA", "SB", "SC")
+_FORMS = ("FA", "FB", "FC")
 
 
 def _sigrid(prefix: str, polygon_type: str) -> dict[str, Slot]:
@@ -53,6 +54,7 @@ def _sigrid(prefix: str, polygon_type: str) -> dict[str, Slot]:
         "TYPE": Slot(polygon_type, codes.POLYGON_TYPE),
         **{role: Slot(prefix + role, codes.CONCENTRATION) for role in ("CT", *_AMOUNTS)},
         **{role: Slot(prefix + role, codes.STAGE) for role in (*_STAGES, "CD")},
+        **{role: Slot(prefix + role, codes.FORM) for role in _FORMS},
         "CN": Slot(prefix + "CN", codes.TRACE_STAGE),
     }
 
@@ -149,6 +151,7 @@ DIALECTS = (
                 role: Slot("ICESOD", codes.S411_STAGE, _s411_stage(index))
                 for index, role in enumerate((*_STAGES, "CD"))
             },
+            **{r: Slot("ICEFLZ", codes.S411_FORM, _item(_listed, n)) for n, r in enumerate(_FORMS)},
             "CN": Slot("ICESOD", codes.TRACE_STAGE, lambda value, _: _at(_listed(value)[:-1], 3)),
         },
         ("ICEACT",),
@@ -166,6 +169,7 @@ DIALECTS = (
                 role: Slot("ICESOD", codes.STAGE, _version_3_stage(index))
                 for index, role in enumerate((*_STAGES, "CD"), 1)
             },
+            **{r: Slot("ICEFLZ", codes.FORM, _item(_pairs, n)) for n, r in enumerate(_FORMS)},
             "CN": Slot("ICESOD", codes.TRACE_STAGE, _version_3_stage(0)),
         },
         ("ICEACT", "ICESOD"),
@@ -176,6 +180,7 @@ DIALECTS = (
             "TYPE": Slot("PNT_TYPE", codes.POINT_TYPE),
             **{r: Slot("E_" + r, codes.EGG_CONCENTRATION, _egg_text) for r in ("CT", *_AMOUNTS)},
             **{role: Slot("E_" + role, codes.EGG_STAGE, _egg_stage) for role in _STAGES},
+            **{role: Slot("E_" + role, codes.EGG_FORM) for role in _FORMS},
             "CN": Slot("E_SO", codes.EGG_TRACE_STAGE, _egg_stage),
             "CD": Slot("E_SD", codes.EGG_STAGE, _egg_stage),
         },
@@ -194,6 +199,7 @@ DIALECTS = (
             "SA": Slot("ICECODE", codes.STAGE, _ice_code(r"CA..(..)|^CT..(\d\d)(?!.*CA)")),
             "SB": Slot("ICECODE", codes.STAGE, _ice_code(r"CB..(..)")),
             "SC": Slot("ICECODE", codes.STAGE, _ice_code(r"CC..(..)")),
+            **{r: Slot("ICECODE", codes.FORM, _ice_code(rf"C{r[1]}....(..)")) for r in _FORMS},
             "CN": Slot("ICECODE", codes.TRACE_STAGE, _ice_code(r"CN(..)")),
             "CD": Slot("ICECODE", codes.STAGE, _ice_code(r"CD(..)")),
         },

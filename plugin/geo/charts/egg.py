@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from ...core.classes import STAGES
 from ...core.i18n import tr
 
@@ -58,6 +60,23 @@ class Egg:
             high = min(high + _TRACE * (stage in self.trace), most)
             bounds.append(Range(max(low, 0), max(high, low, 0)))
         return bounds
+
+    def excess_of_thickness(self, shares: np.ndarray) -> float:
+        """The share of the area whose ice is thicker than the code allows, or thinner if negative.
+
+        `shares` are of water and each stage. Only their stages count, and not their total.
+        """
+        ice = float(shares[1:].sum())
+        if not ice:
+            return 0.0
+        lower, upper = np.array(self.by_stage()).T
+        scaled = shares * np.clip(ice, *self.total) / ice
+        excesses = []
+        for stage in sorted(ANY_STAGE)[1:]:
+            least = max(lower[stage:].sum(), self.total.low - upper[1:stage].sum())
+            most = min(upper[stage:].sum(), self.total.high - lower[1:stage].sum())
+            excesses.append(scaled[stage:].sum() - np.clip(scaled[stage:].sum(), least, most))
+        return float(max(excesses, key=abs))
 
     def _amounts(self, types: tuple[IceType, ...]) -> list[Range]:
         """Partials are rounded, so they stretch to reach the total's range."""

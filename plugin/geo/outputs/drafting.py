@@ -1,116 +1,172 @@
-"""From a map of classes back to what a chart holds."""
+"""From what maps show to a chart's polygons. docs/methods.md gives the steps and their reasons."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from osgeo import gdal, gdal_array
 from qgis.core import QgsGeometry
 
 from ...core.reporting import Reporter
 from ...core.smoothing import blurred
+from ..charts.sigrid import OPEN_WATER, CodedPolygon, Codes, open_water, sigrid_codes
 from ..raster.grid import Grid
-from ..raster.rasterize import NOTHING, Rasterizer, contours_of, polygons_of
+from ..raster.morphology import closed, dilated
+from ..raster.rasterize import NOTHING, Rasterizer, polygons_of
 from ..raster.writer import RasterWriter
 from ..vector.reproject import polygons_in
-from .ice_map import IceMap
+from .ice_map import LAYERS, IceCells, IceMap, concentration_of
+from .outlines import outlines
+from .scraps import Region, absorb_scraps
 
-_CELLS_ACROSS = 1024
+CELLS_ACROSS = 1024
 _MOST_RASTER_CELLS_ACROSS = 4096
-_CATEGORY_EDGES = (0.05, 0.35, 0.65, 0.85)  # between under 1, 1-3, 4-6, 7-8 and 9-10 tenths
-_BROAD = 0.7  # the share of its surroundings that a cell's own kind must hold
-_TOLERANCE = 0.95  # of a cell: enough to straighten a staircase
+_SCALES_ACROSS, _LEAST_SCALE = 60, 8  # across a map, and in pixels
+_SCALES_IN_A_POLYGON = 4
+_CATEGORY_EDGES = (0.325, 0.625, 0.825)  # between up to 3, 4 to 6, 7 to 8, and 9 to 10 tenths
+_GROWTH_STEPS = 6
+_MARGIN = 1.15  # Simplifying a polygon may cost it some of its area.
 
 
-def concentration_of(counts: np.ndarray) -> np.ndarray:
-    with np.errstate(invalid="ignore"):
-        return 1 - counts[0] / counts.sum(0)
+@dataclass(frozen=True)
+class Generalisation:
+    """Both are in the units of the CRS."""
+
+    scale: float
+    least_area: float
+
+    @classmethod
+    def for_map(cls, grid: Grid, scale_km: float, least_km2: float) -> Generalisation:
+        """Either figure may be 0, for the one that suits the map's size."""
+        pixel = math.sqrt(grid.pixel_area)
+        kilometre = pixel * 1000 / (grid.pixel_size() or 1000)
+        usual = pixel * max(max(grid.width, grid.height) / _SCALES_ACROSS, _LEAST_SCALE)
+        scale = scale_km * kilometre or usual
+        return cls(scale, least_km2 * kilometre**2 or _SCALES_IN_A_POLYGON * scale**2)
 
 
 def write_concentration(path: str, ice_map: IceMap, scale: float, reporter: Reporter) -> None:
-    """Write the share of ice in cells of about `scale` pixels."""
+    """Write the share of ice in cells about `scale` across."""
     grid = ice_map.raster.grid
-    step = max(round(scale), -(-max(grid.width, grid.height) // _MOST_RASTER_CELLS_ACROSS))
-    cells = grid.coarsened(step)
-    with RasterWriter(path, cells, ["concentration"], floats=True) as writer:
-        writer.write(cells.whole, concentration_of(ice_map.counts_by_cell(step, reporter)))
+    step = max(round(scale / math.sqrt(grid.pixel_area)), grid.step_for(_MOST_RASTER_CELLS_ACROSS))
+    cells = ice_map.cells(step, reporter)
+    with RasterWriter(path, cells.grid, ["concentration"], floats=True) as writer:
+        writer.write(cells.grid.whole, concentration_of(cells.amounts))
         writer.finish(reporter)
 
 
-class Draft:
-    """The map seen at a scale of some pixels, on a grid fine enough to draw smooth lines."""
+def draft(
+    cells: IceCells, how: Generalisation, within: QgsGeometry, land: Sequence[QgsGeometry]
+) -> list[CodedPolygon]:
+    """Draw polygons that have no gaps or overlaps, and code each by what its cells hold."""
+    grid = cells.grid
+    scale = max(how.scale / math.sqrt(grid.pixel_area), 1)
+    least = _MARGIN * how.least_area / grid.pixel_area
+    pack = _solid_pack(cells, scale)
+    extent = _ice_extent(cells, pack, scale, least)
+    zones = _patches(_kinds(cells, pack, extent & ~pack, scale))
+    regions = _regions(cells, zones, extent)
+    owner = absorb_scraps(regions, least, scale / 2)
+    owner = _with_islands_joined(regions, owner, zones, least)
+    zones = np.append(owner, NOTHING)[zones]
 
-    def __init__(self, ice_map: IceMap, scale: float, reporter: Reporter) -> None:
-        grid = self._fine = ice_map.raster.grid
-        step = -(-max(grid.width, grid.height) // _CELLS_ACROSS)
-        self._grid, counts = grid.coarsened(step), ice_map.counts_by_cell(step, reporter)
-        self._deviation = max(scale / step / 2, 0.5)
-        self._smooth = blurred(counts, self._deviation)
-        self._concentration = np.where(counts.any(0), concentration_of(self._smooth), np.nan)
+    amounts, icy = cells.amounts_in(zones, len(regions)), set(np.unique(zones[extent]).tolist())
+    heaviness = np.nan_to_num(concentration_of(amounts.T)) + [k in icy for k in range(len(regions))]
+    ashore, polygons = QgsGeometry.unaryUnion(list(land)), []
+    for index, shape in outlines(zones, heaviness).items():
+        shape = grid.to_map(shape)
+        shape = shape if within.contains(shape) else polygons_in(shape.intersection(within))
+        shape = polygons_in(shape.difference(ashore)) if land else shape
+        if not shape.isEmpty():
+            polygons.append(CodedPolygon(shape, codes_for(amounts[index], has_ice=index in icy)))
+    return polygons
 
-    def ice_edge(self, level: float) -> list[QgsGeometry]:
-        """It ends at no-data, and never runs along it."""
-        lines = contours_of(self._concentration, self._grid, level)
-        return [line.simplify(0.2 * self._grid.pixel_area**0.5) for line in lines]
 
-    def polygons(self, least_pixels: float, land: Sequence[QgsGeometry]) -> list[QgsGeometry]:
-        """Of one category of concentration and one main stage, with no gaps or overlaps."""
-        category = np.digitize(self._concentration, _CATEGORY_EDGES)
-        stage = self._smooth[1:].argmax(0) * (category > 0)
-        kinds = np.where(np.isnan(self._concentration), NOTHING, category * 8 + stage).astype(
-            np.int32
-        )
-        kinds = _without_ribbons(kinds, self._deviation)
-        least_cells = 1.1 * least_pixels * self._fine.pixel_area / self._grid.pixel_area
-        patches = [
-            shape for _, shape in polygons_of(_sieved(kinds, least_cells), _in_cells(self._grid))
+def codes_for(amounts: np.ndarray, *, has_ice: bool) -> Codes:
+    codes = sigrid_codes(amounts / amounts.sum())
+    return open_water() if has_ice and codes["POLY_TYPE"] == "W" else codes
+
+
+def _solid_pack(cells: IceCells, scale: float) -> np.ndarray:
+    """Find the very close ice that has room for a disc whose radius is the scale."""
+    is_close = concentration_of(cells.amounts) >= _CATEGORY_EDGES[-1]
+    return is_close & ~closed(cells.seen & ~is_close, scale, cells.seen)
+
+
+def _ice_extent(cells: IceCells, pack: np.ndarray, scale: float, least: float) -> np.ndarray:
+    """Take all the ice, the water among and around loose ice, and room around small patches."""
+    concentration = np.nan_to_num(concentration_of(cells.amounts))
+    icy = pack | cells.has_ice | (concentration >= OPEN_WATER)
+    # A pack ends where it is seen to, but loose ice reaches as far as its concentration does.
+    icy |= blurred(concentration * ~pack, scale / 2) >= OPEN_WATER
+    extent = closed(icy, scale, cells.seen)
+    for _ in range(_GROWTH_STEPS):
+        patches = _patches(np.where(extent, 0, NOTHING))
+        small = extent & (np.bincount(patches.ravel() + 1) < least)[patches + 1]
+        if not small.any():
+            break
+        radius = max(math.sqrt(least / math.pi) / (_GROWTH_STEPS - 2), 1)
+        extent = closed(extent | dilated(small, radius), scale, cells.seen)
+    return extent
+
+
+def _kinds(cells: IceCells, pack: np.ndarray, loose: np.ndarray, scale: float) -> np.ndarray:
+    """Number each pair of a category of concentration and a main stage. Water is 0.
+
+    Each zone is smoothed by itself, so a sharp edge grows no ribbons of the categories between.
+    """
+    present = np.flatnonzero(cells.amounts.any((1, 2)))
+    smooth = np.zeros_like(cells.amounts)
+    for zone in (pack, loose):
+        smooth[present] += zone * blurred(cells.amounts[present] * zone, scale)
+    category = np.digitize(concentration_of(smooth), _CATEGORY_EDGES)
+    kinds = 1 + category * LAYERS + smooth[1:].argmax(0) * (category > 0)
+    return np.where(cells.seen, kinds * (pack | loose), NOTHING)
+
+
+def _patches(kinds: np.ndarray) -> np.ndarray:
+    """Number the connected patches of one kind."""
+    grid = Grid.of_array(kinds)
+    return Rasterizer(grid, [shape for _, shape in polygons_of(kinds, grid)]).burn(grid.whole)
+
+
+def _regions(cells: IceCells, zones: np.ndarray, extent: np.ndarray) -> list[Region]:
+    count = int(zones.max()) + 1
+    areas, amounts = np.bincount(zones.ravel() + 1)[1:], cells.amounts_in(zones, count)
+    has_ice = np.isin(np.arange(count), zones[extent])
+    regions = [
+        Region(float(area), 0, own / own.sum(), bool(icy))
+        for area, own, icy in zip(areas, amounts, has_ice)
+    ]
+    framed = np.pad(zones, 1, constant_values=NOTHING)
+    sides = ((framed[1:], framed[:-1]), (framed[:, 1:], framed[:, :-1]))
+    pairs = np.concatenate([np.stack([a[a != b], b[a != b]], 1) for a, b in sides])
+    for pair, length in zip(*(each.tolist() for each in np.unique(pairs, False, False, True, 0))):
+        for own, other in (pair, pair[::-1]):
+            if own != NOTHING:
+                regions[own].perimeter += length
+                regions[own].borders.update({other: length} if other != NOTHING else {})
+    return regions
+
+
+def _with_islands_joined(
+    regions: list[Region], owner: np.ndarray, zones: np.ndarray, least: float
+) -> np.ndarray:
+    """A scrap that no neighbour can take, such as a fjord's end, joins the nearest of its like."""
+    known = zones != NOTHING
+    cells, owners = np.argwhere(known), owner[zones[known]]
+    large = [index for index in np.unique(owner) if regions[index].area >= least]
+    for index in np.setdiff1d(owner, large):
+        scrap = regions[index]
+        hosts = [
+            n
+            for n in large
+            if regions[n].has_ice >= scrap.has_ice and regions[n].shares[0] <= scrap.shares[0] + 0.1
         ]
-        outline, ashore = self._fine.outline(), QgsGeometry.unaryUnion(list(land))
-        polygons = []
-        for shape in _generalised(patches, self._grid):
-            shape = self._grid.to_map(shape)
-            shape = shape if outline.contains(shape) else polygons_in(shape.intersection(outline))
-            polygons.append(polygons_in(shape.difference(ashore)) if land else shape)
-        return [polygon for polygon in polygons if not polygon.isEmpty()]
-
-
-def _in_cells(grid: Grid) -> Grid:
-    return Grid(grid.width, grid.height, (0, 1, 0, 0, 0, 1), "")
-
-
-def _without_ribbons(kinds: np.ndarray, deviation: float) -> np.ndarray:
-    """Smoothing turns a sharp edge into ribbons of every category. Broad patches absorb them."""
-    known, present = kinds != NOTHING, np.unique(kinds[kinds != NOTHING])
-    members = blurred(kinds == present[:, None, None], deviation)
-    pull = blurred(known & (members > _BROAD * members.sum(0)), 2 * deviation)
-    return np.where(known & pull.any(0), present[pull.argmax(0)], kinds)
-
-
-def _sieved(kinds: np.ndarray, least_cells: float) -> np.ndarray:
-    """Small patches join a neighbour; the smallest go first, so that they can add up."""
-    layers = np.stack([kinds, kinds != NOTHING]).astype(np.int32)
-    canvas = gdal_array.OpenArray(layers)
-    for share in (1 / 16, 1 / 4, 1, 1):
-        band = canvas.GetRasterBand(1)
-        gdal.SieveFilter(band, canvas.GetRasterBand(2), band, max(round(share * least_cells), 1), 4)
-    canvas.FlushCache()
-    return layers[0]
-
-
-def _generalised(patches: list[QgsGeometry], grid: Grid) -> list[QgsGeometry]:
-    """Simplify each shared border once, then rebuild the patches from the borders."""
-    borders = QgsGeometry.unaryUnion(
-        [QgsGeometry(patch.constGet().boundary()) for patch in patches]
-    )
-    simple = [line.simplify(_TOLERANCE) for line in borders.mergeLines().asGeometryCollection()]
-    faces = QgsGeometry.polygonize([QgsGeometry.unaryUnion(simple)]).asGeometryCollection()
-    cells = _in_cells(grid)
-    owner, parts = Rasterizer(cells, patches).burn(cells.whole), defaultdict(list)
-    for face in faces:
-        inside = face.poleOfInaccessibility(0.5)[0].asPoint()
-        parts[
-            owner[min(int(inside.y()), grid.height - 1), min(int(inside.x()), grid.width - 1)]
-        ].append(face)
-    return [QgsGeometry.unaryUnion(own) for index, own in parts.items() if index != NOTHING]
+        if hosts:
+            among = np.isin(owners, hosts)
+            distances = np.abs(cells[among] - cells[owners == index].mean(0)).sum(1)
+            owner = np.where(owner == index, owners[among][distances.argmin()], owner)
+    return owner

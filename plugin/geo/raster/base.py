@@ -17,8 +17,10 @@ from ...core.classes import MAX_BANDS
 from ...core.errors import UserError
 from ...core.i18n import tr
 from .control_points import geocoded
+from .dates import ACQUIRED, first_time
 from .grid import UNREFERENCED, Grid, Window
 
+SCENE_TITLE = "FLOEWISE_SCENE"
 MAX_PIXELS = 10**10
 _CACHE_BYTES = 256 * 2**20
 
@@ -72,6 +74,8 @@ class Raster:
             for number in range(1, dataset.RasterCount + 1)
             if dataset.GetRasterBand(number).GetColorInterpretation() != gdal.GCI_AlphaBand
         ]
+        self.title = self.stored.GetMetadataItem(SCENE_TITLE) or Path(source).stem  # of the scene
+        self.time = first_time([self.stored.GetMetadataItem(ACQUIRED), self.name])
         self._check()
 
     @property

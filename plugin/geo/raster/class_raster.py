@@ -39,7 +39,7 @@ class ClassRaster(Raster):
         # GDAL keeps category names in a sidecar, which is easily lost, so maps hold theirs too.
         names = band.GetCategoryNames() or json.loads(band.GetMetadataItem(CLASS_NAMES) or "[]")
         self.names = {value: class_name(name) for value, name in enumerate(names) if name}
-        self.id, self.date = stored.GetMetadataItem(SCENE_ID), None  # of the scene mapped
+        self.id = stored.GetMetadataItem(SCENE_ID)  # of the scene mapped
         self.ids = [self.id] if self.id else []
         self._is_plain_bytes = (
             band.DataType == gdal.GDT_Byte
@@ -69,8 +69,9 @@ class ClassRaster(Raster):
         named = {value: name for value, name in self.names.items() if 0 <= value < NO_DATA}
         return dict(sorted((named | self.present(reporter)).items()))
 
-    def strips(self, reporter: Reporter) -> Iterator[tuple[Window, np.ndarray]]:
-        height = max(_STRIP_PIXELS // self.grid.width // 256, 1) * 256
+    def strips(self, reporter: Reporter, step: int = 256) -> Iterator[tuple[Window, np.ndarray]]:
+        """Read it from top to bottom, in strips whose height `step` divides."""
+        height = max(_STRIP_PIXELS // self.grid.width // step, 1) * step
         for window in self.grid.windows(self.grid.width, height):
             yield window, self.read(window)
             self._dataset.FlushCache()

@@ -51,7 +51,7 @@ class FractionTally:
     """Adds up a map's probabilities as its blocks go by."""
 
     def __init__(self, grid: Grid, values: list[int]) -> None:
-        least = max(-(-max(grid.width, grid.height) // _CELLS_ACROSS), _LEAST_STEP)
+        least = max(grid.step_for(_CELLS_ACROSS), _LEAST_STEP)
         # Every `stride`-th pixel is enough. It is a power of two, so that it divides the blocks.
         self.stride = 1 << max(least // _SAMPLES_ACROSS_A_CELL, 1).bit_length() >> 1
         self.step = -(-least // self.stride) * self.stride

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import NamedTuple
 
+import numpy as np
 from osgeo import gdal
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -54,6 +55,11 @@ class Grid:
     height: int
     transform: tuple[float, ...]  # GDAL's six coefficients
     wkt: str  # empty where there is no CRS
+
+    @classmethod
+    def of_array(cls, array: np.ndarray) -> Grid:
+        """Make the grid whose coordinates are an array's columns and rows."""
+        return cls(array.shape[-1], array.shape[-2], (0, 1, 0, 0, 0, 1), "")
 
     @property
     def crs(self) -> QgsCoordinateReferenceSystem:
@@ -149,6 +155,10 @@ class Grid:
         for top in range(0, self.height, height):
             for left in range(0, self.width, width):
                 yield self.clipped(Window(left, top, width, height))
+
+    def step_for(self, cells: int) -> int:
+        """Find the fewest pixels across a cell that leave at most so many cells on a side."""
+        return -(-max(self.width, self.height) // cells)
 
     def coarsened(self, step: int) -> Grid:
         """The grid whose cells are `step` pixels across."""

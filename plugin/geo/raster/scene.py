@@ -15,12 +15,12 @@ from ...core.bands import polarisation_in
 from ...core.chips import SceneInfo
 from ...core.units import unit_named
 from .base import Overrides, Raster
-from .dates import first_date
 from .fill import Fill
 from .grid import Window
 
 _PROBE_SIDE, _SAMPLE_SIDE = 16, 32
 _SEARCHED_ROWS = 256
+_THUMBNAIL_SIDE = 500
 
 
 class Scene(Raster):
@@ -33,7 +33,6 @@ class Scene(Raster):
         with self._reading():
             self.ids = _fingerprints(self.stored)  # Stored bags and labels may hold any of them.
         self.id = self.ids[-1]
-        self.date = first_date([self.stored.GetMetadataItem("ACQUISITION_START_TIME"), self.name])
         bands = [self.stored.GetRasterBand(number) for number in self._numbers]
         names = [b.GetDescription() or b.GetMetadataItem("POLARIZATION") or "" for b in bands]
         if names == [""]:
@@ -45,7 +44,9 @@ class Scene(Raster):
 
     @classmethod
     def of_layer(cls, layer: QgsRasterLayer, unit: int | None = None) -> Scene:
-        return cls(layer.source(), Overrides.of_layer(layer, unit))
+        scene = cls(layer.source(), Overrides.of_layer(layer, unit))
+        scene.title = layer.name() or scene.title
+        return scene
 
     @cached_property
     def fill(self) -> Fill:
@@ -56,6 +57,12 @@ class Scene(Raster):
     def read(self, window: Window) -> np.ndarray:
         """(bands, height, width). The window may reach past the edges."""
         return self.fill.apply(self._read_bands(window.grown(self.fill.margin)))
+
+    def thumbnail(self) -> tuple[np.ndarray, int]:
+        """Give a small picture of the first band, and the pixels across each of its own."""
+        step = self.grid.step_for(_THUMBNAIL_SIDE)
+        rows = (Window(0, top, self.grid.width, 1) for top in range(0, self.grid.height, step))
+        return np.stack([self.read(row)[0, 0, ::step] for row in rows]), step
 
     def sample(self) -> np.ndarray:
         """Small windows from all over the scene, as (bands, windows, height, width)."""

@@ -12,14 +12,21 @@ from .rasterize import NOTHING, Rasterizer
 
 
 class Sea:
-    """Everything outside `land` and, where `charted` is given, inside that."""
+    """Everything outside `land`. Where `charted` is given, it is also either inside that or,
+    if a `coast` is given too, outside the coast's polygons.
+    """
 
     def __init__(
-        self, grid: Grid, land: Sequence[QgsGeometry], charted: Sequence[QgsGeometry] | None = None
+        self,
+        grid: Grid,
+        land: Sequence[QgsGeometry],
+        charted: Sequence[QgsGeometry] | None = None,
+        coast: Sequence[QgsGeometry] | None = None,
     ) -> None:
-        self._grid, self._shapes = grid, (land, charted)
+        self._grid, self._shapes = grid, (land, charted, coast)
         self._land = Rasterizer(grid, land) if land else None
         self._charted = None if charted is None else Rasterizer(grid, charted)
+        self._coast = None if coast is None else Rasterizer(grid, coast)
 
     def on(self, grid: Grid) -> Sea:
         """The same sea on another grid in the same CRS."""
@@ -27,8 +34,10 @@ class Sea:
 
     def excluded(self, window: Window) -> np.ndarray:
         excluded = np.zeros((window.height, window.width), bool)
+        if self._charted:
+            excluded = self._charted.burn(window) == NOTHING
+            if self._coast:
+                excluded &= self._coast.burn(window) != NOTHING
         if self._land:
             excluded |= self._land.burn(window) != NOTHING
-        if self._charted:
-            excluded |= self._charted.burn(window) == NOTHING
         return excluded

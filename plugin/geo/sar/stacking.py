@@ -23,6 +23,7 @@ from ...core.units import (
 )
 from ..raster.base import MAX_PIXELS, Overrides
 from ..raster.control_points import suitable_wkt, transformation
+from ..raster.dates import stamp
 from ..raster.grid import Grid, Window
 from ..raster.resampling import warped
 from ..raster.scene import Scene
@@ -75,7 +76,7 @@ def stack(scenes: Sequence[Scene], pixel_size: float, wkt: str, reporter: Report
             bands[list(units)] = decibels(bands[list(units)])
             yield window, bands
 
-    return Prepared(grid, names, str(first.date or ""), blocks())
+    return Prepared(grid, names, stamp(first.time), blocks())
 
 
 def _units(scenes: Sequence[Scene], names: Sequence[str], reporter: Reporter) -> dict[int, int]:

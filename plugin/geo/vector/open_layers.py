@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from qgis.core import QgsDataProvider, QgsMapLayer, QgsMapLayerStyle, QgsProject
-from qgis.PyQt.QtCore import QObject, Qt, QThread, pyqtSignal, pyqtSlot
 
 from ...core.errors import UserError
 from ...core.i18n import tr
+from ..main_thread import in_main_thread
 from .files import file_of_layer
 
 
@@ -35,6 +35,9 @@ class OpenLayers:
     def released(self, file: Path) -> Iterator[None]:
         """Close the layers of `file`, and afterwards open them on whatever it then holds."""
         self.check(file)
+        if not self._layers_of(file):
+            yield
+            return
         closed: list[tuple[QgsMapLayer, str, QgsMapLayerStyle]] = []
 
         def close() -> None:
@@ -52,39 +55,16 @@ class OpenLayers:
                 layer.loadDefaultStyle()  # The new file may have other classes.
                 layer.triggerRepaint()
 
-        self._in_projects_thread(close)
+        in_main_thread(close)
         try:
             yield
         finally:
-            self._in_projects_thread(reopen)
+            in_main_thread(reopen)
 
     def _layers_of(self, file: Path) -> list[QgsMapLayer]:
         layers = self._project.mapLayers().values() if self._project and file.exists() else ()
         named = ((layer, file_of_layer(layer)) for layer in layers)
         return [layer for layer, own in named if os.path.isfile(own) and file.samefile(own)]
-
-    def _in_projects_thread(self, work: Callable[[], None]) -> None:
-        if self._project is None or self._project.thread() == QThread.currentThread():
-            work()
-        else:
-            errand = _Errand(work, self._project.thread())
-            errand.asked.emit()
-
-
-class _Errand(QObject):
-    """When asked, it does its work in another thread, and the asker waits."""
-
-    asked = pyqtSignal()
-
-    def __init__(self, work: Callable[[], None], thread: QThread) -> None:
-        super().__init__()
-        self._work = work
-        self.moveToThread(thread)
-        self.asked.connect(self._run, Qt.ConnectionType.BlockingQueuedConnection)
-
-    @pyqtSlot()
-    def _run(self) -> None:
-        self._work()
 
 
 def _point(layer: QgsMapLayer, source: str) -> None:

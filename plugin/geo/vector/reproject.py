@@ -13,12 +13,15 @@ from qgis.core import (
     QgsGeometry,
     QgsLineString,
     QgsPolygon,
+    QgsRectangle,
     QgsWkbTypes,
 )
 
 from ..raster.grid import Grid
 
 _LONGEST_EDGE_DEGREES = 5.0
+_LONGEST_STRAIGHT_EDGE = 5000  # metres, which hardly bend in degrees
+_WORLD = QgsRectangle(-180, -90, 180, 90)
 _FAR_SIDE_METRES = 10_000_000
 _POLYGON = QgsWkbTypes.geometryType(QgsPolygon().wkbType())
 
@@ -33,6 +36,12 @@ def polygons_in(geometry: QgsGeometry) -> QgsGeometry:
         parts = [part for part in geometry.asGeometryCollection() if is_polygon(part)]
         geometry = QgsGeometry.unaryUnion(parts) if parts else QgsGeometry()
     return geometry
+
+
+def rings_of(polygon: QgsGeometry) -> list[np.ndarray]:
+    """Give each ring's vertices (n, 2). Holes run the other way round."""
+    parts = polygon.forceRHR().asGeometryCollection()
+    return [np.array([(p.x(), p.y()) for p in ring]) for part in parts for ring in part.asPolygon()]
 
 
 class Reprojector:
@@ -63,10 +72,7 @@ class Reprojector:
         """A flat, valid geometry in the grid's CRS, not clipped. Empty if it lies far away."""
         if geometry.isEmpty():
             return QgsGeometry()
-        geometry = QgsGeometry(geometry)
-        geometry.convertToStraightSegment()
-        geometry.get().dropZValue()
-        geometry.get().dropMValue()
+        geometry = _flat(geometry)
         areal = is_polygon(geometry)
         if areal and self._from_degrees and not self._to_degrees and _is_wide(geometry):
             geometry = _along_parallels(geometry)
@@ -77,7 +83,7 @@ class Reprojector:
         except QgsCsException:
             return QgsGeometry()
         if self._to_degrees:
-            geometry = self._on_the_grids_turn(geometry)
+            geometry = _on_the_turn(geometry, self._box)
         if not geometry.boundingBox().intersects(self._box):
             return QgsGeometry()
         return _repaired(geometry) if areal else geometry
@@ -92,20 +98,50 @@ class Reprojector:
         # A ring around the antipode would seem to enclose the scene.
         return local.closestVertex(self._local_box.center())[4] < _FAR_SIDE_METRES**2
 
-    def _on_the_grids_turn(self, geometry: QgsGeometry) -> QgsGeometry:
-        """Longitudes repeat every 360°: keep the copies that meet the grid."""
-        parts = [geometry]
-        if is_polygon(geometry) and _is_wide(geometry):
-            parts = [_flattened(rings) for rings in _rings(geometry)]
-        copies = []
-        for part in parts:
-            turns = []
-            for shift in (0, -360, 360):
-                copy = QgsGeometry(part)
-                copy.translate(shift, 0)
-                turns += [copy] if copy.boundingBox().intersects(self._box) else []
-            copies += turns or [part]
-        return copies[0] if len(copies) == 1 else QgsGeometry.unaryUnion(copies)
+
+def place_whole(
+    polygons: list[QgsGeometry],
+    crs: QgsCoordinateReferenceSystem,
+    target: QgsCoordinateReferenceSystem,
+    context: QgsCoordinateTransformContext,
+) -> list[QgsGeometry]:
+    """Make polygons flat and valid in `target`, wherever they lie. Degrees are cut at 180°."""
+    transform, placed = QgsCoordinateTransform(crs, target, context), []
+    for polygon in map(_flat, polygons):
+        if crs.isGeographic() and not target.isGeographic() and _is_wide(polygon):
+            polygon = _along_parallels(polygon)
+        elif target.isGeographic() and not crs.isGeographic():
+            polygon = polygon.densifyByDistance(_LONGEST_STRAIGHT_EDGE)
+        polygon.transform(transform)
+        if target.isGeographic():
+            world = QgsGeometry.fromRect(_WORLD)
+            polygon = polygons_in(_repaired(_on_the_turn(polygon, _WORLD)).intersection(world))
+        placed.append(_repaired(polygon))
+    return placed
+
+
+def _flat(geometry: QgsGeometry) -> QgsGeometry:
+    geometry = QgsGeometry(geometry)
+    geometry.convertToStraightSegment()
+    geometry.get().dropZValue()
+    geometry.get().dropMValue()
+    return geometry
+
+
+def _on_the_turn(geometry: QgsGeometry, box: QgsRectangle) -> QgsGeometry:
+    """Longitudes repeat every 360°: keep the copies that meet the box."""
+    parts = [geometry]
+    if is_polygon(geometry) and _is_wide(geometry):
+        parts = [_flattened(rings) for rings in _rings(geometry)]
+    copies = []
+    for part in parts:
+        turns = []
+        for shift in (0, -360, 360):
+            copy = QgsGeometry(part)
+            copy.translate(shift, 0)
+            turns += [copy] if copy.boundingBox().intersects(box) else []
+        copies += turns or [part]
+    return copies[0] if len(copies) == 1 else QgsGeometry.unaryUnion(copies)
 
 
 def _repaired(polygon: QgsGeometry) -> QgsGeometry:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
     QgsCoordinateTransformContext,
     QgsFeature,
     QgsFeatureRequest,
@@ -103,3 +104,14 @@ def placed_polygons(
         )
     reprojector = Reprojector(crs_of(source.sourceCrs(), polygons, grid, name), grid, context)
     return [polygon for polygon in map(reprojector.place, polygons) if not polygon.isEmpty()]
+
+
+def lines_of(
+    source: QgsFeatureSource,
+    crs: QgsCoordinateReferenceSystem,
+    context: QgsCoordinateTransformContext,
+) -> list[QgsGeometry]:
+    lines = [line for f in features_of(source) for line in f.geometry().asGeometryCollection()]
+    for line in lines:
+        line.transform(QgsCoordinateTransform(source.sourceCrs(), crs, context))
+    return [line for line in lines if not line.isEmpty()]

@@ -9,11 +9,13 @@ from qgis.core import (
     QgsCategorizedSymbolRenderer,
     QgsColorRampShader,
     QgsContrastEnhancement,
+    QgsExpression,
     QgsFillSymbol,
     QgsGraduatedSymbolRenderer,
     QgsLineSymbol,
     QgsMapLayer,
     QgsMarkerSymbol,
+    QgsMultiBandColorRenderer,
     QgsPalettedRasterRenderer,
     QgsPalLayerSettings,
     QgsRasterLayer,
@@ -28,6 +30,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QColor
 
+from ...core.bands import CO_POLARISED, CROSS_POLARISED, role_named
 from ...core.i18n import tr
 from ...core.meanings import class_name
 from ...core.staging import STYLE
@@ -36,6 +39,9 @@ from ..raster.colours import CONCENTRATIONS, WATER
 from ..raster.writer import unwritable
 
 Style = Callable[[QgsMapLayer], None]
+
+CHART_OPACITY = 0.6
+_MAP_OPACITY = 0.45  # The imagery shows through.
 
 # The only text that reaches the tip's HTML is escaped first.
 _BAG_TIP = """[% replace("egg", array('&', '<', '>'), array('&amp;', '&lt;', '&gt;')) %]"""
@@ -47,6 +53,7 @@ def style_classes(layer: QgsRasterLayer) -> None:
     used = [entry for entry in layer.dataProvider().colorTable(1) if int(entry.value) in named]
     classes = QgsPalettedRasterRenderer.colorTableToClassData(used)
     layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
+    layer.renderer().setOpacity(_MAP_OPACITY)
 
 
 def style_share(layer: QgsRasterLayer) -> None:
@@ -69,41 +76,54 @@ def style_ramp(layer: QgsRasterLayer, stops: Sequence[tuple[float, str]]) -> Non
     layer.setRenderer(renderer)
 
 
-def style_backscatter(layer: QgsRasterLayer) -> None:
-    """The first band in grey, stretched over all but its extremes."""
+def style_backscatter(layer: QgsRasterLayer, *, composite: bool = True) -> None:
+    """Show cross-polarisation as yellow and co-polarisation as blue, or else one band as grey.
+
+    Rough ice is then pale, and water is blue or black however windy it is.
+    """
+    provider, numbers = layer.dataProvider(), range(1, layer.bandCount() + 1)
+    roles = {role_named(layer.bandName(number)): number for number in numbers}
+    like, cross = (
+        next(filter(None, map(roles.get, names)), None) for names in (CO_POLARISED, CROSS_POLARISED)
+    )
+    if like and cross and composite:
+        renderer = QgsMultiBandColorRenderer(provider, cross, cross, like)
+        renderer.setRedContrastEnhancement(_stretch(layer, cross))
+        renderer.setGreenContrastEnhancement(_stretch(layer, cross))
+        renderer.setBlueContrastEnhancement(_stretch(layer, like))
+    else:
+        renderer = QgsSingleBandGrayRenderer(provider, 1)
+        renderer.setContrastEnhancement(_stretch(layer, 1))
+    layer.setRenderer(renderer)
+
+
+def _stretch(layer: QgsRasterLayer, band: int) -> QgsContrastEnhancement:
+    """Stretch over all but the band's extremes."""
     provider = layer.dataProvider()
-    low, high = provider.cumulativeCut(1, 0.01, 0.99, layer.extent(), 250_000)
-    stretch = QgsContrastEnhancement(provider.dataType(1))
+    low, high = provider.cumulativeCut(band, 0.01, 0.99, layer.extent(), 250_000)
+    stretch = QgsContrastEnhancement(provider.dataType(band))
     algorithms = QgsContrastEnhancement.ContrastEnhancementAlgorithm
     stretch.setContrastEnhancementAlgorithm(algorithms.StretchToMinimumMaximum)
     stretch.setMinimumValue(low)
     stretch.setMaximumValue(high)
-    renderer = QgsSingleBandGrayRenderer(provider, 1)
-    renderer.setContrastEnhancement(stretch)
-    layer.setRenderer(renderer)
+    return stretch
 
 
-def style_concentration(layer: QgsVectorLayer, share: str) -> None:
-    """WMO colours by `share`, an expression from 0 to 1."""
+def concentration_ranges() -> list[QgsRendererRange]:
+    """Give the WMO's colours, for shares from 0 to 1."""
     ends = [start for start, _, _ in CONCENTRATIONS[1:]] + [1.0]
-    ranges = [
-        QgsRendererRange(start, end, _fill(colour), tr("{tenths} tenths", tenths=label))
+    return [
+        QgsRendererRange(start, end, fill(colour), tr("{tenths} tenths", tenths=label))
         for (start, label, colour), end in zip(CONCENTRATIONS, ends)
     ]
-    layer.setRenderer(QgsGraduatedSymbolRenderer(share, ranges))
-    layer.setOpacity(0.6)
 
 
 def style_bags(layer: QgsVectorLayer) -> None:
-    style_concentration(layer, '1 - ("lo_0" + "hi_0") / 2')
+    share = '1 - ("lo_0" + "hi_0") / 2'
+    layer.setRenderer(QgsGraduatedSymbolRenderer(share, concentration_ranges()))
+    layer.setOpacity(CHART_OPACITY)
     layer.setMapTipTemplate(_BAG_TIP)
     layer.setDisplayExpression('"egg"')
-
-
-def style_sigrid(layer: QgsVectorLayer) -> None:
-    """For charts that Floewise writes, whose CT is always a plain code."""
-    special = "map('98', 0, '01', 0.05, '91', 0.95, '92', 1)"
-    style_concentration(layer, f'coalesce(map_get({special}, "CT"), to_real("CT") / 100)')
 
 
 def style_difference(layer: QgsVectorLayer) -> None:
@@ -114,8 +134,14 @@ def style_difference(layer: QgsVectorLayer) -> None:
         (0.1, 0.3, "#f4a582", tr("1 to 3 tenths more")),
         (0.3, 1.0, "#b2182b", tr("Map has 3 or more tenths more ice")),
     ]
-    ranges = [QgsRendererRange(low, high, _fill(colour), name) for low, high, colour, name in steps]
+    ranges = [QgsRendererRange(low, high, fill(colour), name) for low, high, colour, name in steps]
     layer.setRenderer(QgsGraduatedSymbolRenderer("difference", ranges))
+    layer.setOpacity(CHART_OPACITY)
+    thicker, thinner = map(QgsExpression.quotedValue, (tr("thicker"), tr("thinner")))
+    stages = (
+        f'CASE WHEN "stage_diff" > 0.1 THEN {thicker} WHEN "stage_diff" < -0.1 THEN {thinner} END'
+    )
+    _label(layer, stages)
 
 
 def style_ice_edge(layer: QgsVectorLayer) -> None:
@@ -139,12 +165,16 @@ def colours_of(layer: QgsVectorLayer | None, field: str) -> dict[str, str]:
 
 def style_suggestions(layer: QgsVectorLayer) -> None:
     layer.setRenderer(QgsSingleSymbolRenderer(_dot("#00e5ff")))
-    numbers = QgsPalLayerSettings()
-    numbers.fieldName = "rank"
-    text = numbers.format()
+    _label(layer, '"rank"')
+
+
+def _label(layer: QgsVectorLayer, expression: str) -> None:
+    labels = QgsPalLayerSettings()
+    labels.fieldName, labels.isExpression = expression, True
+    text = labels.format()
     text.buffer().setEnabled(True)
-    numbers.setFormat(text)
-    layer.setLabeling(QgsVectorLayerSimpleLabeling(numbers))
+    labels.setFormat(text)
+    layer.setLabeling(QgsVectorLayerSimpleLabeling(labels))
     layer.setLabelsEnabled(True)
 
 
@@ -156,7 +186,7 @@ def _dot(colour: str) -> QgsMarkerSymbol:
     return QgsMarkerSymbol.createSimple({"color": colour, "outline_color": "black", "size": "2.6"})
 
 
-def _fill(colour: str) -> QgsFillSymbol:
+def fill(colour: str) -> QgsFillSymbol:
     return QgsFillSymbol.createSimple({"color": colour, "outline_color": "#202020"})
 
 

@@ -8,12 +8,11 @@ from typing import Any
 
 from qgis.core import QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
-from qgis.PyQt.QtCore import QUrl
-from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import QFileDialog
 
 from ...core.errors import UserError
 from ...core.i18n import tr
+from ...core.staging import unused
 from ...geo.vector.files import file_of_layer
 from ..tasks import Task
 from .dock import Dock
@@ -38,7 +37,7 @@ class Exports:
         if not path:
             return
         output = Path(
-            path if path.lower().endswith((".tif", ".tiff")) else _unused(Path(f"{path}.tif"))
+            path if path.lower().endswith((".tif", ".tiff")) else unused(Path(f"{path}.tif"))
         )
         land = self._dock.land.currentLayer()
         parameters = {
@@ -50,14 +49,14 @@ class Exports:
             "START_MODEL": session.setup.model or None,
             "SPATIAL": session.setup.spatial,
             "OUTPUT": str(output),
-            "MODEL": _unused(output.with_suffix(".floewise")),
+            "MODEL": unused(output.with_suffix(".floewise")),
         }
         self._run("mapfromlabels", parameters, self._show_map)
 
     def report(self, session: Session) -> None:
         parameters = session.report_job()
         if parameters:
-            self._run("accuracy", parameters, _show_report)
+            self._run("accuracy", parameters, lambda _: None)  # Its report opens by itself.
 
     def _run(
         self, name: str, parameters: dict[str, Any], then: Callable[[dict[str, Any]], None]
@@ -78,13 +77,3 @@ class Exports:
         self._dock.checked.setLayer(QgsProject.instance().addMapLayer(layer))
         done = tr("The map is ready, and its model is saved beside it.")
         self._iface.messageBar().pushSuccess("Floewise", done)
-
-
-def _show_report(results: dict[str, Any]) -> None:
-    QDesktopServices.openUrl(QUrl.fromLocalFile(results["REPORT"]))
-
-
-def _unused(path: Path) -> str:
-    """Nobody was asked whether a file of this name may be replaced."""
-    names = (path.with_stem(f"{path.stem}_{n}") if n > 1 else path for n in range(1, 10_000))
-    return str(next(name for name in names if not name.exists()))

@@ -118,9 +118,20 @@ def test_any_egg_gives_bounds_that_some_shares_meet(parts, total):
 @given(st.integers(0, 10**6))
 def test_written_codes_read_back_to_within_rounding(seed):
     shares = np.random.default_rng(seed).dirichlet(np.full(6, 0.5))
-    bounds = Bounds(*np.array(stages(**sigrid_codes(shares))).T[:, None])
+    codes = sigrid_codes(np.append(shares, 0), ("", "81", "83", "87", "93", "95", "99"), 0.5)
+    bounds = Bounds(*np.array(stages(**codes)).T[:, None])
     assert bounds.misfit(shares[None]) < 0.17
     assert bounds.lower[0, 0] - 0.0501 <= shares[0] <= bounds.upper[0, 0] + 0.0501
+
+
+@given(st.integers(0, 10**6))
+def test_a_drafts_codes_err_toward_ice_and_claim_no_thick_first_year(seed):
+    shares = np.random.default_rng(seed).dirichlet(np.full(6, 0.5))
+    codes = sigrid_codes(np.append(shares, 0))
+    lower, upper = np.array(stages(**codes)).T
+    assert lower[0] - 0.0251 <= shares[0] <= upper[0] + 0.0751
+    assert shares[5] <= upper[5] + 0.035
+    assert "93" not in codes.values()
 
 
 THREE_TYPES = exactly(0.1, 0, 0.2, 0, 0.4, 0.3)

@@ -61,7 +61,10 @@ def journey():
     dialog.mainWidget().setParameters({**inputs, "EFFORT": 0, "check": str(report)})
     picture("modeler-run", dialog)
     yield from press_run(dialog)
-    assert layer_named("Draft chart").renderer().type() == "graduatedSymbol"
-    assert [entry.label for entry in layer_named("Map").renderer().classes()] == ["water", "ice"]
+    assert layer_named("scene draft chart").renderer().type() == "graduatedSymbol"
+    assert [entry.label for entry in layer_named("scene map").renderer().classes()] == [
+        "water",
+        "ice",
+    ]
     assert "Kappa" in report.read_text(encoding="utf-8")
     picture("modeler-result")

@@ -29,6 +29,8 @@ from journeys.screen import (
     run_dialog,
 )
 
+MAP = "Simulated scene map"
+
 
 def journey():
     yield from installing()
@@ -61,31 +63,48 @@ def mapping_the_example():
     picture("main-job", dialog)
     dialog.mainWidget().setParameters({"EFFORT": 0})
     click(dialog.runButton())
-    yield lambda: layer_named("Map")
+    yield lambda: layer_named(MAP)
     yield pause()
     picture("main-job-log", dialog)
     dialog.close()
-    assert [entry.label for entry in layer_named("Map").renderer().classes()] == ["water", "ice"]
+    assert [entry.label for entry in layer_named(MAP).renderer().classes()] == ["water", "ice"]
     yield pause()
-    assert canvas.layers()[0] is layer_named("Map")
+    assert canvas.layers()[0] is layer_named(MAP)
     picture("main-job-map")
+    report = qgis.utils.plugins["floewise"].report
+    assert report.isVisible()
+    assert "Floewise training report" in report.page.toPlainText()
+    picture("report", report)
+    report.close()
 
 
 def checking_and_drafting():
-    the_map, chart = layer_named("Map").id(), layer_named("Simulated chart").id()
+    the_map, chart = layer_named(MAP).id(), layer_named("Simulated chart").id()
     score = yield from run_dialog(
         "accuracy", RASTER=the_map, TRUTH=layer_named("Simulated truth").id()
     )
     assert score["ACCURACY"] > 0.8
     yield from run_dialog("draftchart", RASTER=the_map)
-    assert layer_named("Draft chart").renderer().type() == "graduatedSymbol"
+    assert layer_named("Simulated scene draft chart").renderer().type() == "graduatedSymbol"
     picture("draft-chart")
     yield from run_dialog("draftchart", RASTER=the_map, CHART=chart)
     picture("compared-chart")
+    outputs = dict.fromkeys(("OUTPUT", "ICE_EDGE", "REPORT"), "TEMPORARY_OUTPUT")
+    yield from run_dialog("updatechart", RASTERS=[the_map], CHART=chart, **outputs)
+    plugin, today = qgis.utils.plugins["floewise"], layer_named("2020-03-01 draft chart")
+    picture("update-report", plugin.report)
+    plugin.report.close()
+    published = yield from run_dialog("publishchart", CHART=today.id())
+    assert Path(published["PDF"]).read_bytes().startswith(b"%PDF")
+    qgis.utils.iface.setActiveLayer(today)
+    plugin.actions["stages"].trigger()
+    assert today.renderer().type() == "categorizedSymbol"
+    yield pause()
+    picture("updated-chart")
 
 
 def running_a_batch():
-    the_map = layer_named("Map").id()
+    the_map = layer_named(MAP).id()
     if hasattr(BatchAlgorithmDialog, "execute"):  # QGIS 3.22 runs batches only from its table
         output = QgsProcessingOutputLayerDefinition("TEMPORARY_OUTPUT", project)
         rows = [{"RASTER": the_map, "SCALE": scale, "OUTPUT": output} for scale in (4, 8)]
