@@ -50,6 +50,7 @@ def mapping_options(run: Run, *, trusted: bool = True, guided: bool = True) -> M
         reduced_precision=run.values.boolean(keys.REDUCED_PRECISION),
         trusted=trusted,
         guided=guided,
+        **run.outputs.origin_paths(),
     )
 
 

@@ -75,6 +75,12 @@ class Outputs:
         self.results[name] = self._algorithm.parameterAsString(self._given, name, self._context)
         return Path(self.results[name])
 
+    def origin_paths(self) -> dict[str, Any]:
+        """Say where the map will be, and its model, whether that is an output or an input."""
+        given = self._algorithm.parameterAsFile(self._given, keys.MODEL, self._context)
+        model = self.results.get(keys.MODEL, given)
+        return {"final_map": self.results[keys.OUTPUT], "final_model": model}
+
     def kept_model(self, scene: str) -> str:
         """Claim the model's file. Unless it is named, it lies beside the map and replaces none."""
         named, beside = self.file(keys.MODEL), Path(self.results[keys.OUTPUT])

@@ -175,8 +175,8 @@ def diverse() -> Parameter:
     return advanced(switch(keys.DIVERSE, tr("Keep each batch diverse"), default=True))
 
 
-def effort() -> Parameter:
-    return choice(keys.EFFORT, tr("Effort"), names.effort_names(), Effort.STANDARD)
+def effort(default: Effort = Effort.STANDARD) -> Parameter:
+    return choice(keys.EFFORT, tr("Effort"), names.effort_names(), default)
 
 
 def training_options() -> list[Parameter]:

@@ -10,6 +10,7 @@ from .algorithm import Algorithm
 from .algorithms.accuracy import Accuracy
 from .algorithms.classify import Classify
 from .algorithms.classify_scenes import ClassifyScenes
+from .algorithms.correct_map import CorrectMap
 from .algorithms.cross_validate import CrossValidate
 from .algorithms.draft_chart import DraftChart
 from .algorithms.example_scene import ExampleScene
@@ -28,6 +29,7 @@ ALGORITHMS: tuple[type[Algorithm], ...] = (
     Accuracy,
     Classify,
     ClassifyScenes,
+    CorrectMap,
     CrossValidate,
     DraftChart,
     ExampleScene,

@@ -6,11 +6,22 @@ import numpy as np
 import torch
 from scipy import ndimage
 
-from floewise.plugin.core.chips import CORE, MARGIN, NO_BAG, Bounds, Chips, Patch, SceneInfo
+from floewise.plugin.core.chips import (
+    CORE,
+    MARGIN,
+    NO_BAG,
+    Bounds,
+    Chips,
+    Patch,
+    SceneInfo,
+    map_probabilities,
+)
 from floewise.plugin.core.classes import NO_DATA
 from floewise.plugin.core.reporting import Silent
 from floewise.plugin.core.simulation import simulate, simulate_ice_edge
+from floewise.plugin.engine.active.corrector import Corrector
 from floewise.plugin.engine.active.learner import Learner
+from floewise.plugin.engine.active.pool import Pool
 from floewise.plugin.engine.imagery.blocks import sample_blocks
 from floewise.plugin.engine.imagery.radiometry import learn_radiometry
 from floewise.plugin.engine.inference.classifier import Classifier
@@ -161,10 +172,27 @@ def guided(model, scenes, device):
     return np.stack(maps)
 
 
-def learner_for(image, pool, model=None):
-    """An active learner whose pool is these pixel ids."""
-    learner = Learner(info(image), image[None], model, Silent(), spatial=True)
-    rows, columns = np.divmod(pool, image.shape[2])
-    learner.add_pixels([Patch(padded(image, learner.halo, np.nan), rows, columns, pool)])
-    learner.close_pool()
-    return learner
+def filled(pool, image, ids):
+    rows, columns = np.divmod(ids, image.shape[2])
+    pool.add([Patch(padded(image, pool.halo, np.nan), rows, columns, ids)])
+    pool.close()
+    return pool
+
+
+def learner_for(image, ids, model=None):
+    """An active learner whose pool is these pixels."""
+    pool = Pool(info(image), image[None], model, Silent(), spatial=True)
+    return Learner(filled(pool, image, ids), model)
+
+
+def with_notes(image, probabilities, bag):
+    """A scene with the bands that a corrector needs, from a map whose fractions are 4 across."""
+    classes, height, width = probabilities.shape
+    cells = probabilities.reshape(classes, height // 4, 4, width // 4, 4).mean((2, 4))
+    known = map_probabilities(probabilities.argmax(0), cells.repeat(4, 1).repeat(4, 2))
+    return np.concatenate([image, known, bag[None], np.indices(bag.shape)], dtype=np.float32)
+
+
+def corrector_for(image, noted, ids, scenes):
+    pool = Pool(info(image), image[None], None, Silent(), spatial=True)
+    return Corrector(filled(pool, noted, ids), scenes.classes, scenes.bounds)

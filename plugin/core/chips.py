@@ -10,6 +10,7 @@ MARGIN = 16  # pixels of context around each chip's core
 CORE = 128
 ALIGNMENT = 8  # Windows that start at its multiples see each pixel alike, as the U-Net pools.
 NO_BAG = -1
+REGION_REACH = 24  # pixels from a click, beyond which its region ends
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,8 @@ class Patch:
     rows: list[int]  # counted from inside the halo
     columns: list[int]
     ids: list[int]
+    top: int = 0  # of the window, in the scene
+    left: int = 0
 
 
 @dataclass(frozen=True)
@@ -95,3 +98,16 @@ class Bounds:
         """Bounds on the part of each bag that is seen, whatever lies in the rest."""
         seen = coverage[:, None]
         return Bounds(np.clip(1 - (1 - self.lower) / seen, 0, 1), np.clip(self.upper / seen, 0, 1))
+
+
+def representatives(ids: np.ndarray) -> np.ndarray:
+    """Choose the few of a region's pixels that an SVM learns from: more of a larger one."""
+    count = min(len(ids), round(3 + len(ids) ** 0.5 / 8), 40)
+    return ids[((np.arange(count) + 0.5) * len(ids) / max(count, 1)).astype(int)]
+
+
+def map_probabilities(positions: np.ndarray, fractions: np.ndarray) -> np.ndarray:
+    """Estimate (classes, h, w) from a map's classes and its fractions, so that its classes win."""
+    won = positions == np.arange(len(fractions))[:, None, None]
+    probabilities = np.where(won, np.maximum(fractions, fractions.max(0) + 0.1), fractions)
+    return (probabilities / probabilities.sum(0)).astype(np.float32)

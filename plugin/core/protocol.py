@@ -261,6 +261,16 @@ class BeginLabelling(Job[LearnerInfo]):
 
 
 @dataclass(frozen=True)
+class BeginCorrecting(Job[LearnerInfo]):
+    """Its blocks have more bands: a map's probabilities, then each pixel's bag, row and column."""
+
+    scene: SceneInfo
+    sample: np.ndarray  # as in OpenScene
+    classes: list[str]
+    bounds: Bounds
+
+
+@dataclass(frozen=True)
 class AddPixels(Job[None]):
     """Compute the features of some pixels. They join the pool until that is closed."""
 
@@ -338,20 +348,45 @@ class PreviewBlock:
 
 
 @dataclass(frozen=True)
-class Preview(Job[Optional[PreviewBlock]]):
-    """Map a block as of the last suggestion, if that had two classes to go by."""
-
-    pool: PoolHandle
+class View:
     pixels: np.ndarray  # as in Classify
+    top: int
+    left: int
+    step: int = 1  # It holds only every so many of the scene's rows and columns.
 
 
 @dataclass(frozen=True)
-class LearnLabels(Job[ModelInfo]):
+class Preview(Job[Optional[PreviewBlock]]):
+    """Map a block, or the last one again, if there are two classes to go by."""
+
+    pool: PoolHandle
+    labels: PixelLabels
+    view: View | None
+
+
+@dataclass(frozen=True)
+class Snap(Job[np.ndarray]):
+    """Find the mask of the floe, lead or field in the middle of a square block."""
+
+    pool: PoolHandle
+    view: View
+
+
+@dataclass(frozen=True)
+class Learnt:
+    model: ModelInfo
+    held_out: np.ndarray  # the labels' confusion matrix under cross-validation
+
+
+@dataclass(frozen=True)
+class LearnLabels(Job[Learnt]):
     pool: PoolHandle
     labels: PixelLabels
     values: list[int]
     shapes: dict[str, list[str]]  # as the labels in ModelInfo
     at_sea: bool
+    groups: np.ndarray  # Labelled pixels of one group are held out together.
+    travels: bool  # whether it is for other scenes too
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from dataclasses import replace
 from functools import singledispatchmethod
-from typing import Optional
+from typing import Optional, cast
 
 import numpy as np
 import torch
@@ -14,8 +14,11 @@ from ..core import protocol
 from ..core.i18n import tr
 from ..core.protocol import ClassifierHandle, FoldsHandle, LearnerHandle, ModelHandle, PoolHandle
 from ..core.reporting import Reporter
+from .active.adviser import Adviser
+from .active.corrector import Corrector
 from .active.experiment import run_experiment
 from .active.learner import Learner
+from .active.pool import Pool
 from .device_choice import choose_device
 from .imagery.blocks import sample_blocks
 from .inference.classifier import Classifier
@@ -34,7 +37,7 @@ class Jobs:
         self._models: list[Model] = []
         self._classifiers: list[tuple[Classifier, Guidance | None]] = []
         self._folds: list[protocol.HoldFolds] = []
-        self._learners: list[Learner] = []
+        self._learners: list[Adviser] = []
 
     @singledispatchmethod
     def do(self, job: object) -> object:
@@ -110,7 +113,7 @@ class Jobs:
         offsets = guidance.over(job.top, job.left, *size) if guidance else None
         started = time.perf_counter()
         values, shares = classifier.classify(
-            job.pixels, probability=job.stride > 0, offsets=offsets
+            job.pixels, probability=job.stride > 0, offsets=offsets, origin=(job.top, job.left)
         )
         sampled = None if shares is None else shares[:, :: job.stride, :: job.stride]
         return protocol.MappedBlock(values, sampled, time.perf_counter() - started)
@@ -118,17 +121,21 @@ class Jobs:
     @do.register
     def _begin_labelling(self, job: protocol.BeginLabelling) -> protocol.LearnerInfo:
         start = None if job.start is None else self._models[job.start]
-        learner = Learner(job.scene, job.sample, start, self._reporter, spatial=job.spatial)
-        self._learners.append(learner)
-        return protocol.LearnerInfo(LearnerHandle(len(self._learners) - 1), learner.halo)
+        pool = Pool(job.scene, job.sample, start, self._reporter, spatial=job.spatial)
+        return self._keep_learner(Learner(pool, start))
+
+    @do.register
+    def _begin_correcting(self, job: protocol.BeginCorrecting) -> protocol.LearnerInfo:
+        pool = Pool(job.scene, job.sample, None, self._reporter, spatial=True)
+        return self._keep_learner(Corrector(pool, job.classes, job.bounds))
 
     @do.register
     def _add_pixels(self, job: protocol.AddPixels) -> None:
-        self._learners[job.learner].add_pixels(job.patches)
+        self._learners[job.learner].pool.add(job.patches)
 
     @do.register
     def _close_pool(self, job: protocol.ClosePool) -> PoolHandle:
-        self._learners[job.learner].close_pool()
+        self._learners[job.learner].pool.close()
         return PoolHandle(job.learner)
 
     @do.register
@@ -137,18 +144,29 @@ class Jobs:
 
     @do.register
     def _preview(self, job: protocol.Preview) -> Optional[protocol.PreviewBlock]:  # noqa: UP045
-        return self._learners[job.pool].preview(job.pixels)
+        return self._learners[job.pool].preview(job.labels, job.view)
 
     @do.register
-    def _learn_labels(self, job: protocol.LearnLabels) -> protocol.ModelInfo:
-        model = self._learners[job.pool].model(job.labels, job.values)
-        return self._keep_model(_with_origin(model, job.shapes, job.at_sea))
+    def _snap(self, job: protocol.Snap) -> np.ndarray:
+        return self._learners[job.pool].pool.region(job.view)
+
+    @do.register
+    def _learn_labels(self, job: protocol.LearnLabels) -> protocol.Learnt:
+        learner = cast(Learner, self._learners[job.pool])
+        model, held_out = learner.model(job.labels, job.values, job.groups, travels=job.travels)
+        return protocol.Learnt(
+            self._keep_model(_with_origin(model, job.shapes, job.at_sea)), held_out
+        )
 
     @do.register
     def _simulate(self, job: protocol.Simulate) -> list[protocol.LearningCurve]:
-        learner = self._learners[job.pool]
-        places = np.stack(np.divmod(learner.ids, job.width), 1)
-        return run_experiment(learner.pool, job.truth, places, job.experiment, self._reporter)
+        pool = self._learners[job.pool].pool
+        places = np.stack(np.divmod(pool.ids, job.width), 1)
+        return run_experiment(pool.features, job.truth, places, job.experiment, self._reporter)
+
+    def _keep_learner(self, learner: Adviser) -> protocol.LearnerInfo:
+        self._learners.append(learner)
+        return protocol.LearnerInfo(LearnerHandle(len(self._learners) - 1), learner.pool.halo)
 
     def _keep_model(self, model: Model) -> protocol.ModelInfo:
         self._models.append(model)

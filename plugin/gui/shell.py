@@ -54,6 +54,7 @@ class Floewise:
         for name, icon, title, action in (
             ("map", QIcon(ICON), tr("Map ice from a scene and its chart…"), self.open_main_job),
             ("label", theme("/mActionCapturePoint.svg"), tr("Label pixels"), self.open_dock),
+            ("correct", theme("/mActionToggleEditing.svg"), tr("Correct this map"), self.correct),
             ("style", QIcon(), tr("Style the active chart or scene"), self.style_active_layer),
             ("stages", QIcon(), tr("Colour the active chart by stage"), self.style_by_stage),
             ("example", QIcon(), tr("Load the example (simulated)"), self.load_example),
@@ -118,17 +119,25 @@ class Floewise:
     def style_by_stage(self) -> None:
         self.style_active_layer(Colouring.STAGE)
 
+    def correct(self) -> None:
+        layer = self._iface.activeLayer()
+        self._dock().correct(layer)
+
     def open_dock(self) -> None:
+        if self._dock().session is None:
+            self._dock().resume()
+
+    def _dock(self) -> Controller:
         if self.labelling is None:
             from .labelling.controller import Controller
 
             self.labelling = Controller(self._iface)
             retry = self.labelling.dock.retry.click
             self.labelling.wants_engine.connect(lambda: self.open_engine_page(then=retry))
-            self._iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.labelling.dock)
+            side = Qt.DockWidgetArea.RightDockWidgetArea
+            self._iface.addTabifiedDockWidget(side, self.labelling.dock, [], True)
         self.labelling.dock.setUserVisible(True)
-        if self.labelling.session is None:
-            self.labelling.resume()
+        return self.labelling
 
     def open_engine_page(self, then: Callable[[], None] | None = None) -> None:
         if self.engine_page is None:

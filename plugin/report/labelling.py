@@ -11,6 +11,7 @@ from ..core.enums import RANKINGS
 from ..core.i18n import listed, tr
 from ..core.names import heuristic_names, indicator_names, two_class_note
 from ..core.protocol import Indicators, LearningCurve, Rationale
+from ..core.scoring import per_class
 from .page import COLOURS, Page
 
 
@@ -31,6 +32,25 @@ def suggestion_report(rationale: Rationale | None) -> Page:
             axes.axvline(ranking.indicators.mean, color=COLOURS[1])
             axes.axvline(ranking.indicators.first_quartile, color=COLOURS[1], linestyle=":")
             axes.set(title=ranking.heuristic.name, ylabel=tr("Pixels"))
+    return page
+
+
+def labels_report(classes: Sequence[str], held_out: np.ndarray, mapped: np.ndarray) -> Page:
+    """`held_out` is the labels' confusion matrix, and `mapped` each class's pixels in the map."""
+    page = Page(tr("Map from labelled pixels"))
+    rows = zip(classes, held_out.sum(0), per_class(held_out)[:, 1], mapped / mapped.sum())
+    page.table(
+        (tr("Class"), tr("Labelled pixels"), tr("Recognised when held out"), tr("Mapped")),
+        [(name, n, f"{right:.0%}" if n else "", f"{share:.1%}") for name, n, right, share in rows],
+    )
+    page.text(
+        tr(
+            "Each fifth of the labels was held out in turn. This shows which classes need more "
+            "labels. It is not the map's accuracy, which takes random points."
+        )
+    )
+    page.heading(tr("What held-out labels were taken for"))
+    page.table((tr("Labelled as"), *classes), [(n, *row) for n, row in zip(classes, held_out.T)])
     return page
 
 

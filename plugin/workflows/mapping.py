@@ -19,10 +19,11 @@ from ..core.classes import NO_DATA
 from ..core.enums import DeviceChoice, Method
 from ..core.errors import UserError, log
 from ..core.i18n import tr
+from ..core.scoring import uncertainty
 from ..geo.raster import fractions
 from ..geo.raster.base import SCENE_TITLE
 from ..geo.raster.blocks import blocks_of
-from ..geo.raster.class_raster import SCENE_ID, TRAINING_LABELS
+from ..geo.raster.class_raster import SCENE_ID, TRAINING_LABELS, counts_of
 from ..geo.raster.dates import ACQUIRED, stamp
 from ..geo.raster.grid import Window
 from ..geo.raster.rasterize import Rasterizer
@@ -30,6 +31,7 @@ from ..geo.raster.resampling import SceneView
 from ..geo.raster.scene import Scene
 from ..geo.raster.sea_mask import Sea
 from ..geo.raster.writer import RasterWriter
+from ..geo.samples import origin
 from ..geo.samples.bags import SceneBags, bounds_of
 from ..geo.samples.chips import sample_chips, sample_sea
 from ..geo.samples.labels import NO_LABELS
@@ -51,6 +53,10 @@ class MappingOptions:
     colours: Mapping[str, str] = field(default_factory=dict)  # by class name
     trusted: bool = True  # whether to map imagery that is unfamiliar to the model
     guided: bool = True  # by the bags, if there are any
+    confidence_path: str | None = None
+    # The map records where it and its model will be, once the run has succeeded.
+    final_map: str = ""
+    final_model: str = ""
 
 
 class Mapper:
@@ -140,50 +146,65 @@ def classify(
     bags: SceneBags | None,
     options: MappingOptions,
     progress: Progress,
-) -> None:
-    """The bags, if there are any, have the model's classes."""
+) -> np.ndarray:
+    """The bags, if there are any, have the model's classes. Returns each class's pixels."""
     progress.step(tr("Preparing the model"), 0.15 if bags and options.guided else 0.02)
     mapper = Mapper(engine, model, scene, sea, options, progress)
     if bags and options.guided:
         mapper.guide(bags)
 
     progress.step(tr("Classifying"), 0.92)
-    path, probability_path = options.classes_path, options.probability_path
-    shown = model.names[1:] if len(model.names) == 2 else model.names
+    grid, shown = scene.grid, model.names[1:] if len(model.names) == 2 else model.names
     # Only the U-Net's probabilities are expected shares.
-    tally = (
-        fractions.FractionTally(scene.grid, model.values) if model.method == Method.UNET else None
-    )
+    tally = fractions.FractionTally(grid, model.values) if model.method == Method.UNET else None
+    wanted = [
+        (options.probability_path, shown, lambda shares: shares[-len(shown) :]),
+        (options.confidence_path, [tr("Confidence")], lambda shares: 1 - uncertainty(shares)),
+    ]
     with ExitStack() as stack:
-        writers = [RasterWriter.of_classes(path, scene.grid, model.classes, options.colours)]
-        writers += (
-            [RasterWriter(probability_path, scene.grid, shown, floats=True)]
-            if probability_path
-            else []
+        classes = RasterWriter.of_classes(
+            options.classes_path, grid, model.classes, options.colours
         )
-        for writer in writers:
-            stack.enter_context(writer)
-        writers[0].note(SCENE_ID, scene.id)
-        writers[0].note(SCENE_TITLE, scene.title)
-        writers[0].note(ACQUIRED, stamp(scene.time))
-        taught = [shape for scene_id in scene.ids for shape in model.labels.get(scene_id, ())]
-        if taught:
-            writers[0].note(TRAINING_LABELS, json.dumps(taught))
-        stride = 1 if probability_path else tally.stride if tally else 0
+        stack.enter_context(classes)
+        others = [
+            (stack.enter_context(RasterWriter(path, grid, names, floats=True)), measure)
+            for path, names, measure in wanted
+            if path
+        ]
+        _note_origin(classes, scene, model, bags, options)
+        stride, pixels = 1 if others else tally.stride if tally else 0, np.zeros(NO_DATA + 1, int)
         for window, values, probabilities in stack.enter_context(closing(mapper.blocks(stride))):
-            writers[0].write(window, values)
-            if probability_path:
-                writers[1].write(window, rounded(probabilities[-len(shown) :]))
+            classes.write(window, values)
+            pixels += counts_of(values)
+            for writer, measure in others:
+                writer.write(window, rounded(measure(probabilities)))
             if tally:
                 skip = tally.stride // stride
                 tally.add(window, values, probabilities[:, ::skip, ::skip])
         if tally:
-            writers[0].note(fractions.ITEM, tally.text(), fractions.DOMAIN)
+            classes.note(fractions.ITEM, tally.text(), fractions.DOMAIN)
         if tally and bags:
             compare_areas(bags, tally, progress)
         progress.step(tr("Adding overviews"), 1)
-        for writer in writers:
+        for writer in (classes, *(writer for writer, _ in others)):
             writer.finish(progress)
+    return pixels[model.values]
+
+
+def _note_origin(
+    writer: RasterWriter,
+    scene: Scene,
+    model: protocol.ModelInfo,
+    bags: SceneBags | None,
+    options: MappingOptions,
+) -> None:
+    writer.note(SCENE_ID, scene.id)
+    writer.note(SCENE_TITLE, scene.title)
+    writer.note(ACQUIRED, stamp(scene.time))
+    taught = [shape for scene_id in scene.ids for shape in model.labels.get(scene_id, ())]
+    writer.note(TRAINING_LABELS, json.dumps(taught) if taught else "")
+    text = origin.origin_text(scene, options.final_model, bags, options.final_map)
+    writer.note(origin.ITEM, text, fractions.DOMAIN)
 
 
 def rounded(shares: np.ndarray) -> np.ndarray:

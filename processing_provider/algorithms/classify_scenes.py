@@ -64,14 +64,15 @@ class ClassifyScenes(Algorithm):
         finals = [str(folder / f"{name}_map.tif") for name in names]
         paths = [run.outputs.raster_at(final, style_classes) for final in finals]
         engine, progress = run.start_engine(), run.progress
-        model = open_model(engine, run.values.path(keys.MODEL), progress)
+        model_path, trusted = run.values.path(keys.MODEL), run.values.boolean(keys.UNFAMILIAR)
+        model = open_model(engine, model_path, progress)
         device = run.values.choice(keys.DEVICE, DeviceChoice)
-        for number, (scene, path) in enumerate(zip(scenes, paths)):
+        for number, (scene, path, final) in enumerate(zip(scenes, paths, finals)):
             progress.info(scene.title)
             progress.part(100 * number / len(scenes), 100 * (number + 1) / len(scenes))
             sea = run.inputs.land(scene.grid).sea(is_for_sea(model), progress)
             options = MappingOptions(
-                path, device=device, trusted=run.values.boolean(keys.UNFAMILIAR)
+                path, device=device, trusted=trusted, final_map=final, final_model=model_path
             )
             classify(engine, model, scene, sea, None, options, progress)
             scene.release()

@@ -57,6 +57,7 @@ class MapFromChart(Algorithm):
         mapping = mapping_options(run, guided=run.values.boolean(keys.GUIDED))
         title = run.values.raster_layer(keys.RASTER).name()
         training = training_options(run, run.outputs.kept_model(title))
+        mapping = replace(mapping, **run.outputs.origin_paths())
         run.outputs.name_after(title)
         engine = run.start_engine()
         scene, progress = run.inputs.scene(), run.progress

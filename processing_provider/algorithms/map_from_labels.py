@@ -44,17 +44,22 @@ class MapFromLabels(Algorithm):
             parameters.spatial(),
             parameters.seed(),
             parameters.class_map(),
+            parameters.optional_raster(keys.CONFIDENCE, tr("Confidence")),
             parameters.model_output(optional=True),
+            parameters.report(),
         ]
 
     def work(self, run: Run) -> None:
-        from ...plugin.geo.vector.styles import colours_of, style_classes
+        from ...plugin.geo.vector.styles import colours_of, style_classes, style_confidence
+        from ...plugin.report.labelling import labels_report
         from ...plugin.workflows.labelling import Labeller
         from ...plugin.workflows.mapping import MappingOptions, classify
         from ...plugin.workflows.models import is_for_sea, open_optional_model, save_model
 
         path = run.outputs.raster(keys.OUTPUT, style_classes)
         model_path = run.outputs.kept_model(run.values.raster_layer(keys.RASTER).name())
+        confidence = run.outputs.optional_raster(keys.CONFIDENCE, style_confidence)
+        report = run.outputs.file(keys.REPORT)
         engine = run.start_engine()
         scene, labels, progress = run.inputs.scene(), run.inputs.labels(), run.progress
         land = run.inputs.land(scene.grid)
@@ -63,7 +68,7 @@ class MapFromLabels(Algorithm):
         progress.step(tr("Learning from the labels"), 0.15)
         start = open_optional_model(engine, run.values.path(keys.START_MODEL), progress)
         classes = labels.classes(start.classes if start else None)
-        (labelled,) = labels.on([scene], classes, progress)
+        (labelled,) = labels.on([scene], classes, progress, sparse=True)
         seed, spatial = run.values.integer(keys.SEED), run.values.boolean(keys.SPATIAL)
         at_sea = land.is_work_at_sea(classes.values(), labelled.rows, labelled.columns)
         at_sea = is_for_sea(start) if start else at_sea
@@ -71,11 +76,15 @@ class MapFromLabels(Algorithm):
         labeller = Labeller.with_random_pool(
             engine, scene, sea, seed, progress, start=start, spatial=spatial
         )
-        model = labeller.learn(labelled, classes, at_sea=at_sea)
-        save_model(engine, model, model_path, progress)
+        portable = labeller.learn(labelled, classes, at_sea=at_sea, travels=True)
+        save_model(engine, portable.model, model_path, progress)
+        learnt = labeller.learn(labelled, classes)
 
         progress.part(15, 100)
+        colours = colours_of(run.values.layer(keys.LABELS), labels.field)
         options = MappingOptions(
-            path, colours=colours_of(run.values.layer(keys.LABELS), labels.field)
+            path, colours=colours, confidence_path=confidence, **run.outputs.origin_paths()
         )
-        classify(engine, model, scene, sea, None, options, progress)
+        pixels = classify(engine, learnt.model, scene, sea, None, options, progress)
+        if report:
+            labels_report(list(classes.values()), learnt.held_out, pixels).save(report)

@@ -83,7 +83,9 @@ class SimulateLabelling(Algorithm):
         pool, truth = sample_truth(
             run.inputs.class_raster(keys.TRUTH), scene, design.seed, progress
         )
-        labeller = Labeller(engine, scene, Sea(scene.grid, []), pool, progress, spatial=spatial)
+        labeller = Labeller.with_pool(
+            engine, scene, Sea(scene.grid, []), pool, progress, spatial=spatial
+        )
         progress.step(tr("Simulating"), 1)
         curves = labeller.simulate(truth, design)
 

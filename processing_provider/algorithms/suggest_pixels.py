@@ -86,7 +86,7 @@ class SuggestPixels(Algorithm):
         classes, labelled = start.classes if start else {}, NO_LABELS
         if labels:
             classes = labels.classes(classes)
-            (labelled,) = labels.on([scene], classes, progress)
+            (labelled,) = labels.on([scene], classes, progress, sparse=True)
         at_sea = land.is_work_at_sea(classes.values(), labelled.rows, labelled.columns)
         at_sea = is_for_sea(start) if start else at_sea
         sea = land.sea(at_sea, progress)
@@ -112,5 +112,5 @@ class SuggestPixels(Algorithm):
         if report:
             suggestion_report(suggestion.rationale).save(report)
         if uncertainty:
-            model = labeller.learn(labelled, classes)
+            model = labeller.learn(labelled, classes).model
             write_uncertainty(engine, model, scene, sea, uncertainty, progress)

@@ -40,3 +40,5 @@ def main():
         for noise in (0.0, 0.2)
     )
     table("Held-out bags of the first fold (%)", ("", *SCORES.values()), rows)
+    thorough = Run("ice", "default", "bags", 0, 0.0, Effort.THOROUGH.value)
+    table("The same at thorough effort (%)", ("", *SCORES.values()), [row("ice", thorough)])

@@ -27,7 +27,7 @@ def test_a_bug_reaches_the_message_log_with_its_traceback_and_versions(engine):
     logged = []
     QgsApplication.messageLog().messageReceived.connect(lambda *entry: logged.append(entry))
     with pytest.raises(UserError, match=r"IndexError.*Log Messages"):
-        engine.call(protocol.Preview(7, np.zeros(1)), Silent())
+        engine.call(protocol.Snap(7, protocol.View(np.zeros(1), 0, 0)), Silent())
     ((text, tab, _),) = logged
     assert tab == "Floewise"
     assert all(part in text for part in ("Traceback", "jobs.py", "torch: ", "Device: ", "QGIS 3"))

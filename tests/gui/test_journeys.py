@@ -2,6 +2,7 @@ import shutil
 
 import numpy as np
 import pytest
+from osgeo import gdal
 from qgis.core import Qgis
 
 from floewise.tests.gis import labels_from, read, run
@@ -48,4 +49,14 @@ def test_the_dock_starts_from_a_model_and_a_labelled_layer(example, trained, arc
 def test_the_tutorial_in_the_model_designer(example, archive, tmp_path):
     files = {"scene": example.scene, "chart": example.chart, "truth": example.truth}
     verdict = Install(tmp_path).add(archive).journey("modeler", **files)
+    assert verdict == "ok", verdict
+
+
+def test_correcting_a_map_from_the_main_dialog_to_a_better_one(example, archive, tmp_path):
+    install, chart = Install(tmp_path).add(archive), shutil.copy(example.chart, tmp_path)
+    understated = gdal.OpenEx(chart, gdal.OF_UPDATE)
+    understated.ExecuteSQL("UPDATE chart SET CT = '10' WHERE CT BETWEEN '30' AND '80'")
+    del understated
+    scene = shutil.copy(example.scene, tmp_path)
+    verdict = install.journey("correcting", scene=scene, chart=chart, truth=example.truth)
     assert verdict == "ok", verdict

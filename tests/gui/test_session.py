@@ -1,8 +1,10 @@
 """The dock's session, with the test in the engine's place."""
 
+import shutil
+
 import numpy as np
 import pytest
-from qgis.core import QgsProcessingUtils, QgsRasterLayer, QgsVectorLayer
+from qgis.core import QgsGeometry, QgsProcessingUtils, QgsRasterLayer, QgsVectorLayer
 from qgis.PyQt.QtCore import QCoreApplication
 
 from floewise.plugin.core.enums import Heuristic
@@ -12,7 +14,8 @@ from floewise.plugin.geo.raster.scene import Scene
 from floewise.plugin.geo.samples.label_layer import LabelLayer
 from floewise.plugin.gui.labelling import validation
 from floewise.plugin.gui.labelling.session import Session
-from floewise.tests.gis import speckle, write_raster
+from floewise.tests.gis import box, rows_of, speckle, write_raster
+from floewise.tests.paths import FIXTURES
 
 pytestmark = pytest.mark.usefixtures("qgis_new_project")
 
@@ -121,6 +124,35 @@ def test_adopted_labels_join_the_classes_that_they_mean_and_replace_no_label(ses
     session.label(0)
     session.adopt({11: "ICE", 50: "open water", 60: "oil"})
     assert session.named() == {11: "water", 50: "water", 60: "oil"}
+
+
+def test_a_region_is_saved_as_a_polygon_that_takes_no_other_labels_pixels(session):
+    session.label(1)
+    session.outline(QgsGeometry.fromWkt(box(10, -5, 14, 4)))
+    session.label(0)
+    session.reload()
+    pixel, region = (label.shape.area() / 100**2 for label in session.labels.by_pixel.values())
+    assert (pixel, region, saved(session)) == (1, 15, ["ice", "water"])
+    assert not session.is_open(33)
+
+
+def test_a_default_colour_follows_the_name_but_a_chosen_one_stays(session):
+    session.recolour("water", "#123456")
+    session.rename("water", "lead")
+    session.rename("ice", "Multi-year ice")
+    assert session.labels.colours == {"lead": "#123456", "Multi-year ice": "#b46432"}
+
+
+def test_labels_of_version_1_open_whole_and_the_old_file_is_kept(tmp_path):
+    folder = shutil.copytree(FIXTURES / "v1", tmp_path / "copy")
+    scene, path = Scene(str(folder / "scene.tif")), str(folder / "labels.gpkg")
+    before = {scene.grid.pixel_at(f.geometry().asPoint()): f["class"] for f in rows_of(path)}
+    labels = LabelLayer.at(path, scene)
+    assert {pixel: label.name for pixel, label in labels.by_pixel.items()} == before
+    assert all(label.pixels == [pixel] for pixel, label in labels.by_pixel.items())
+    assert len(before) == len(rows_of(folder / "labels.v1.gpkg")) == 40
+    assert {row["version"] for row in rows_of(path)} == {2}
+    scene.release()
 
 
 def test_each_temporary_map_has_random_points_of_its_own(scene, tmp_path, monkeypatch):

@@ -70,7 +70,7 @@ def test_the_chains_run(flavour, archive, example, trained, tmp_path):
     given = {"RASTERS": example.scene, "MODEL": trained.model, "CHART": example.chart}
     run(
         "Scenes and last chart to published chart",
-        {"draft.chart": "t.gpkg", "published": "day"},
+        {"draft.chart": "t.gpkg", "published": "day", "maps": "maps"},
         **given,
     )
     assert {polygon["STATUS"] for polygon in rows_of(install.folder / "t.gpkg")} > {"carried"}

@@ -84,7 +84,7 @@ def test_a_draft_goes_by_names_and_leaves_land_out(tmp_path):
     values = np.where(np.indices((64, 64))[0] > 47, 1, 2 - 2 * HALVES).astype(np.uint8)
     mapped = write_raster(tmp_path / "m.tif", values, classes=["ice", "land", "open water"])
     draft = run("draftchart", RASTER=mapped, OUTPUT="memory:")["OUTPUT"]
-    assert sides_of(draft) == ["98", "90"]
+    assert sides_of(draft) == ["98", "92"]
     assert sum(row["AREA"] for row in rows_of(draft)) == pytest.approx(48 * 64 * 100**2)
 
 
@@ -100,7 +100,7 @@ def test_zero_is_not_taken_for_water(tmp_path):
     ]
     layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, legend))
     named = run("draftchart", RASTER=layer, OUTPUT="memory:")
-    assert sides_of(answered["OUTPUT"]) == sides_of(named["OUTPUT"]) == ["90", "98"]
+    assert sides_of(answered["OUTPUT"]) == sides_of(named["OUTPUT"]) == ["92", "98"]
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def test_outputs_open_styled(trained):
 
 def test_the_report_has_both_plots(trained):
     page = Path(trained.report).read_text(encoding="utf-8")
-    assert page.count("data:image/png") == 2
+    assert page.count("data:image/png") == 2 + page.count('alt="Map of the contradicted')
     assert "contradicts most" in page
 
 

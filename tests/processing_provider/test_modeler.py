@@ -44,6 +44,11 @@ def test_every_algorithm_as_a_step(tmp_path):
             "LABELS": ("rastersampling", "OUTPUT"),
             "CLASS_FIELD": "SAMPLE_1",
         },
+        "floewise:correctmap": {
+            "RASTER": ("classify", "OUTPUT"),
+            "LABELS": ("rastersampling", "OUTPUT"),
+            "CLASS_FIELD": "SAMPLE_1",
+        },
         "floewise:accuracy": {"RASTER": ("mapfromlabels", "OUTPUT"), "TRUTH": truth},
         "floewise:simulatelabelling": {
             "RASTER": scene,

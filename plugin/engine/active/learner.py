@@ -1,165 +1,107 @@
-"""One analyst's labelling of one scene. Pixels are known by id: row times width plus column."""
+"""Learning a map from labels with SVMs, from nothing or from a chart-trained model."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ...core.chips import Patch, SceneInfo
-from ...core.enums import RANKINGS, Heuristic, Method
+from ...core.enums import Method
 from ...core.errors import UserError
 from ...core.i18n import tr
 from ...core.meanings import same_as
-from ...core.protocol import PixelLabels, PreviewBlock, Query, Ranking, Rationale, Suggestion
-from ...core.reporting import Reporter
-from ...core.scoring import uncertainty
-from ..imagery.blocks import sample_blocks
-from ..imagery.radiometry import learn_radiometry
-from ..inference.classifier import halo_of, prepared
+from ...core.protocol import PixelLabels
+from ...core.scoring import confusion
 from ..models.model import Model
-from ..models.svm import fit_machines
-from ..models.svm_classifier import LabelMachine
-from ..models.svm_features import Features
-from . import heuristics
+from ..models.svm import Machines, fit_machines
+from ..models.svm_classifier import SHARPNESS, LabelMachine
+from .adviser import Adviser, Opinion
+from .pool import Pool
 
 _PSEUDO_LABELS_PER_CLASS, _PSEUDO_LABELS_BY_AREA = 40, 160
 _PSEUDO_LABEL_WEIGHT = 0.003  # against 1 for a label, so that a label overrules the model around it
+_RADAR_WEIGHT = 0.1  # Few features and overlapping classes call for a softer margin.
+_FOLDS = 5
+_NO_WORSE = 0.02  # The bands alone are used if they get at most this much more wrong.
 
 
-class Learner:
-    def __init__(
-        self,
-        scene: SceneInfo,
-        sample_chips: np.ndarray,
-        prior: Model | None,
-        reporter: Reporter,
-        *,
-        spatial: bool,
-    ) -> None:
-        blocks, network = sample_blocks(torch.from_numpy(sample_chips), scene), None
-        if prior is None:
-            self._radiometry, (self._conversion,) = learn_radiometry([scene], [blocks], reporter)
-        else:
-            network = prior.to_build_on()
-            self._conversion = prior.radiometry.conversion(scene, blocks, reporter, training=True)
-            self._radiometry = prior.radiometry.remembering(self._conversion(blocks))
-        sample = self._radiometry.standardise(self._conversion(blocks))
-        self._features = Features.fitted(sample, spatial=spatial, network=network)
-        self._prior, self.halo = prior, halo_of(self._features.halo)
-        self._added: list[tuple[np.ndarray, Tensor]] = []
-        self._extra: dict[int, Tensor] = {}
-        self._machine: LabelMachine | None = None
-        self._mapped: np.ndarray | None = None
-        self._automatic: Heuristic | None = None
+class Learner(Adviser):
+    def __init__(self, pool: Pool, prior: Model | None) -> None:
+        super().__init__(pool)
+        self._prior = prior
 
-    def add_pixels(self, patches: list[Patch]) -> None:
-        """Compute the features of the patches' pixels: the pool's, until that is closed."""
-
-        def one(patch: Patch) -> Tensor:
-            return self._features(self._ready(patch.pixels))[:, patch.rows, patch.columns].T
-
-        with ThreadPoolExecutor(torch.get_num_threads()) as threads:
-            self._added += zip((np.array(p.ids) for p in patches), threads.map(one, patches))
-
-    def close_pool(self) -> None:
-        ids, raw = zip(*self._added)
-        order = np.argsort(np.concatenate(ids))
-        self.ids, features = np.concatenate(ids)[order], torch.cat(raw)[order]
-        self._centre, self._spread = features.mean(0), features.std(0).nan_to_num().clamp(min=1e-3)
-        self.pool, self._added = (features - self._centre) / self._spread, []
-        if self._prior:
-            self._prior_logits = features[:, -len(self._prior.classes) :].clone()
-            self._prior_logits[:, ~torch.tensor(self._prior.learnt)] = -torch.inf
-            self._prior_classes = self._prior_logits.numpy().argmax(1)
-
-    def suggest(self, labels: PixelLabels, skipped: np.ndarray, query: Query) -> Suggestion:
-        """Choose the next pixels to label."""
-        ids, classes = labels.ids, labels.classes
-        rng, asked = np.random.default_rng([query.seed, len(ids)]), np.concatenate([ids, skipped])
-        open_rows = ~np.isin(self.ids, asked)
-        features, support = self._fit(labels)
-        if not open_rows.any():
-            return Suggestion([])
-        if self._machine is None:
-            rows = heuristics.explore(self.pool, open_rows, self._lookup(asked), query.count, rng)
-            return Suggestion(self.ids[rows].tolist())
-
-        if self._prior and not len(ids):
-            outputs, columns = np.array(self._shared(classes)).T
+    def opinion(self, labels: PixelLabels, open_rows: np.ndarray) -> Opinion | None:
+        features, targets, weights = self._samples(labels)
+        fitted = _fit(features, targets, weights, len(labels.classes))
+        if fitted is None:
+            return None
+        machines, support = fitted
+        if self._prior and not len(labels.ids):
+            outputs, columns = np.array(self._shared(labels.classes)).T
             decisions = 2 * self._prior_logits[:, outputs].softmax(1) - 1
         else:
-            columns = np.flatnonzero(self._machines.known)
-            decisions = self._machines.decide(self.pool)[:, columns]
-        mapped = columns[decisions.numpy().argmax(1)]
-        changed = None if self._mapped is None else float((mapped != self._mapped).mean())
-        state = heuristics.PoolState(self.pool, decisions, open_rows, features, support)
-        table = {name: heuristics.indicators(state.certainties[name]) for name in RANKINGS}
-        self._mapped = mapped
-        self._automatic = self._automatic or heuristics.automatic_choice(table)
-        chosen = query.heuristic or self._automatic
-        rows = heuristics.query(chosen, state, query.count, rng, diverse=query.diverse)
-        rankings = [
-            Ranking(name, table[name], heuristics.histogram(state.certainties[name]))
-            for name in RANKINGS
-        ]
-        rationale = Rationale(chosen, rankings, mapped[rows].tolist(), decisions.shape[1], changed)
-        return Suggestion(self.ids[rows].tolist(), rationale)
+            columns = np.flatnonzero(machines.known)
+            decisions = machines.decide(self.pool.features)[:, columns]
+        return Opinion(decisions, columns, features, support, [])
 
-    def _fit(self, known: PixelLabels) -> tuple[Tensor, np.ndarray]:
-        """Fit the SVMs. Returns their training samples, and a mask of the support vectors."""
-        ids, labels, classes = known.ids, known.positions, known.classes
-        rows, pseudo_labels = self._pseudo_labels(classes)
-        features = torch.cat([self._lookup(ids), self.pool[rows]])
-        weights = np.concatenate([np.ones(len(ids)), np.full(len(rows), _PSEUDO_LABEL_WEIGHT)])
-        labels = np.concatenate([labels, pseudo_labels]).astype(int)
-        self._machine, self._labels = None, len(ids)
-        if len(np.unique(labels)) < 2:
-            return features, np.zeros(len(labels), bool)
-        self._machines, support = fit_machines(features, labels, len(classes), weights)
-        scaling = {"centre": self._centre, "spread": self._spread}
-        self._machine = LabelMachine(self._features, **scaling, **vars(self._machines))
-        return features, support
+    def probabilities(self, labels: PixelLabels, features: Tensor, notes: Tensor) -> Tensor | None:
+        fitted = _fit(*self._samples(labels), len(labels.classes))
+        return fitted and (SHARPNESS * fitted[0].decide(features)).softmax(1)
 
-    def preview(self, pixels: np.ndarray) -> PreviewBlock | None:
-        """Map a block (bands, h + 2 halo, w + 2 halo)."""
-        if self._machine is None:
-            return None
-        height, width = (side - 2 * self.halo for side in pixels.shape[1:])
-        logits = self._machine.dense(torch.float32)(self._ready(pixels)[None])[
-            0, :, :height, :width
-        ]
-        probabilities = logits.softmax(0).numpy()
-        return PreviewBlock(probabilities.argmax(0).astype(np.uint8), uncertainty(probabilities))
+    def model(
+        self, labels: PixelLabels, values: list[int], groups: np.ndarray, *, travels: bool
+    ) -> tuple[Model, np.ndarray]:
+        """Also returns the confusion matrix of the labels, each of `groups` held out in turn.
 
-    def model(self, labels: PixelLabels, values: list[int]) -> Model:
-        self._fit(labels)
-        if self._machine is None:
+        A model that `travels` to other scenes knows nothing of where in this one a pixel lies.
+        """
+        features, targets, weights = self._samples(labels)
+        extractor, classes = self.pool.extractor, len(labels.classes)
+        extractor = extractor.unplaced() if travels else extractor
+        count = features.shape[1] - 2 * (self.pool.extractor.is_placed and travels)
+        scale = torch.ones(count)
+        matrix = _held_out(features[:, :count], targets, weights, classes, groups)
+        if extractor.bands_alone:
+            # Wide features blur creeks and roads, so they are used only where the labels need them.
+            # Among them, those that are mostly noise weigh less.
+            narrow = (torch.arange(count) < extractor.bands_alone) * self.pool.deviation.sqrt()
+            narrow /= narrow.square().mean().sqrt()
+            plain = _held_out(features * narrow, targets, weights, classes, groups)
+            if np.trace(plain) >= max(
+                np.trace(matrix) - _NO_WORSE * len(groups), 0.95 * len(groups)
+            ):
+                scale, matrix = narrow.clamp(min=1e-9), plain
+        fitted = _fit(features[:, :count] * scale, targets, weights, classes)
+        if fitted is None:
             raise UserError(
                 tr("The labels hold fewer than two classes. Label another class first.")
             )
-        learnt, summary = self._machines.known.tolist(), {"labelled_pixels": self._labels}
+        scaling = {"centre": self.pool.centre[:count], "spread": self.pool.spread[:count] / scale}
+        machine = LabelMachine(extractor, **scaling, **vars(fitted[0]))
+        learnt, summary = fitted[0].known.tolist(), {"labelled_pixels": len(labels.ids)}
         seen = {k: list(v) for k, v in self._prior.labels.items()} if self._prior else {}
-        facts = labels.classes, values, learnt, self._radiometry, summary, seen
-        return Model(Method.LABELS, self._machine, *facts)
+        facts = labels.classes, values, learnt, self.pool.radiometry, summary, seen
+        return Model(Method.LABELS, machine, *facts), matrix
 
-    def _ready(self, pixels: np.ndarray) -> Tensor:
-        stored = torch.from_numpy(pixels)
-        return prepared(stored, self._radiometry, self._conversion, self._features.halo)[0]
+    def _samples(self, labels: PixelLabels) -> tuple[Tensor, np.ndarray, np.ndarray]:
+        """Give the features, classes and weights to learn from. The labels come first."""
+        rows, pseudo_labels = self._pseudo_labels(labels.classes)
+        features = torch.cat([self.pool.lookup(labels.ids)[0], self.pool.features[rows]])
+        weight = _RADAR_WEIGHT if self.pool.extractor.is_denoised else 1
+        weights = np.repeat([weight, _PSEUDO_LABEL_WEIGHT], [len(labels.ids), len(rows)])
+        return features, np.concatenate([labels.positions, pseudo_labels]).astype(int), weights
 
-    def _lookup(self, ids: Iterable[int]) -> Tensor:
-        for added, features in self._added:
-            self._extra.update(zip(added.tolist(), (features - self._centre) / self._spread))
-        self._added = []
-        rows = np.searchsorted(self.ids, list(ids)).clip(max=len(self.ids) - 1)
-        features = self.pool[rows]
-        for position, pixel in enumerate(ids):
-            if self.ids[rows[position]] != pixel:
-                features[position] = self._extra[pixel]
-        return features
+    @cached_property
+    def _prior_logits(self) -> Tensor:
+        prior, pool = self._prior, self.pool
+        end = len(pool.centre) - 2 * pool.extractor.is_placed
+        own = slice(end - len(prior.classes if prior else ()), end)
+        logits = pool.features[:, own] * pool.spread[own] + pool.centre[own]
+        return logits.masked_fill(
+            ~torch.tensor(prior.learnt if prior else [], dtype=torch.bool), -torch.inf
+        )
 
     def _shared(self, classes: list[str]) -> list[tuple[int, int]]:
         """Each output of the chart-trained model that is in `classes`, and its position there."""
@@ -170,11 +112,33 @@ class Learner:
     def _pseudo_labels(self, classes: list[str]) -> tuple[np.ndarray, np.ndarray]:
         """Rows of the pool, and their classes as the chart-trained model sees them."""
         rows, labels, rng = [np.zeros(0, int)], [np.zeros(0, int)], np.random.default_rng(0)
+        mapped = self._prior_logits.numpy().argmax(1) if self._prior else np.zeros(0)
         for output, position in self._shared(classes):
-            own = np.flatnonzero(self._prior_classes == output)
+            own = np.flatnonzero(mapped == output)
             wanted = _PSEUDO_LABELS_PER_CLASS + round(
-                _PSEUDO_LABELS_BY_AREA * len(own) / len(self.ids)
+                _PSEUDO_LABELS_BY_AREA * len(own) / len(mapped)
             )
             rows.append(rng.choice(own, min(len(own), wanted), replace=False))
             labels.append(np.full(len(rows[-1]), position))
         return np.concatenate(rows), np.concatenate(labels)
+
+
+def _fit(
+    features: Tensor, labels: np.ndarray, weights: np.ndarray, classes: int
+) -> tuple[Machines, np.ndarray] | None:
+    return fit_machines(features, labels, classes, weights) if len(set(labels)) > 1 else None
+
+
+def _held_out(
+    features: Tensor, labels: np.ndarray, weights: np.ndarray, classes: int, groups: np.ndarray
+) -> np.ndarray:
+    """Cross-validate the first samples, which are those that have `groups`."""
+    folds, matrix = np.full(len(labels), -1), np.zeros((classes, classes), int)
+    folds[: len(groups)] = np.unique(groups, return_inverse=True)[1] % _FOLDS
+    for fold in range(folds.max(initial=-1) + 1):
+        tested = folds == fold
+        fitted = _fit(features[~tested], labels[~tested], weights[~tested], classes)
+        if fitted:
+            mapped = fitted[0].decide(features[tested]).numpy().argmax(1)
+            matrix += confusion(mapped, labels[tested], classes)
+    return matrix

@@ -80,6 +80,10 @@ class Radiometry:
         if sides is not None and not (len(sides) == 2 and all(0 < s < math.inf for s in sides)):
             raise ValueError("impossible pixel sides")
 
+    @property
+    def is_radar(self) -> bool:
+        return any(self.decibels) and len(self.decibels) <= band_roles.MOST_RADAR_BANDS
+
     def standardise(self, pixels: Tensor) -> Tensor:
         centre, spread = (pixels.new_tensor(v)[:, None, None] for v in (self.centre, self.spread))
         return (pixels - centre).div_(spread).clamp_(-6, 6)

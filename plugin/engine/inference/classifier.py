@@ -18,6 +18,8 @@ from ..device import Device
 from ..imagery import gaps
 from ..imagery.radiometry import BandConversion, Radiometry
 from ..models.model import Model
+from ..models.svm_classifier import LabelMachine
+from ..models.svm_features import with_places
 
 _GPU_TILE = 2048
 _SMALLEST_TILE = 64
@@ -71,21 +73,29 @@ class Classifier:
             logits[:, k] = _EXCLUDED
         return logits
 
-    def _tile_logits(self, stored: Tensor) -> Tensor:
+    def _tile_logits(self, stored: Tensor, top: int, left: int) -> Tensor:
         height, width = (side - 2 * self.halo for side in stored.shape[1:])
         ready = prepared(stored, self.model.radiometry, self.conversion, self.model.network.halo)
+        network = self.model.network
+        if isinstance(network, LabelMachine) and network.features.is_placed:
+            ready = with_places(ready, top, left, network.halo)
         return self.logits(ready)[0, :, :height, :width]
 
     def classify(
-        self, pixels: np.ndarray, *, probability: bool = False, offsets: Tensor | None = None
+        self,
+        pixels: np.ndarray,
+        *,
+        probability: bool = False,
+        offsets: Tensor | None = None,
+        origin: tuple[int, int] = (0, 0),
     ) -> tuple[np.ndarray, np.ndarray | None]:
         """Class values (h, w) and, if asked, probabilities (classes, h, w) for one block.
 
-        `offsets` (classes, h, w) are added to the logits.
+        `offsets` (classes, h, w) are added to the logits. `origin` is its first row and column.
         """
         while True:
             try:
-                return self._classify_tiles(torch.from_numpy(pixels), probability, offsets)
+                return self._classify_tiles(torch.from_numpy(pixels), probability, offsets, origin)
             except torch.cuda.OutOfMemoryError:
                 if self.tile <= _SMALLEST_TILE:
                     raise
@@ -93,7 +103,7 @@ class Classifier:
                 torch.cuda.empty_cache()
 
     def _classify_tiles(
-        self, pixels: Tensor, probability: bool, offsets: Tensor | None
+        self, pixels: Tensor, probability: bool, offsets: Tensor | None, origin: tuple[int, int]
     ) -> tuple[np.ndarray, np.ndarray | None]:
         halo, tile = self.halo, self.tile
         height, width = (side - 2 * halo for side in pixels.shape[1:])
@@ -108,7 +118,7 @@ class Classifier:
             missing = context[0, halo:-halo, halo:-halo].isnan()
             if missing.all():
                 return
-            logits = self._tile_logits(context)
+            logits = self._tile_logits(context, origin[0] + top, origin[1] + left)
             if offsets is not None:
                 logits = logits + offsets[:, rows, columns].to(logits.device)
             classes[rows, columns] = self._likeliest(logits).masked_fill_(missing, NO_DATA)

@@ -24,7 +24,7 @@ from .svm_features import Features
 from .texture import PER_BAND, TextureMachine
 from .unet import UNet
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _LARGEST_FILE = 256 * 2**20
 _DAMAGE = (
     safetensors.SafetensorError,
@@ -145,7 +145,7 @@ def _network(method: Method, bands: int, classes: int, arrays: dict[str, Tensor]
         prior = new_network(Method.UNET if is_unet else Method.PUBLISHED, bands, outputs).eval()
         prior.load_state_dict(own)
     _require(len(arrays["features.projection"]) <= bands and len(arrays["vectors"]) > 0)
-    features = Features(arrays["features.projection"], prior)
+    features = Features(arrays["features.projection"], prior, arrays.get("features.denoising"))
     machine = LabelMachine(features, **{name: arrays[name] for name in ARRAYS})
     side = 8 + 2 * machine.halo
     _require(len(machine.decide(torch.zeros(bands, side, side))) == classes)

@@ -11,7 +11,7 @@ from .svm import Machines
 from .svm_features import Features
 
 ARRAYS = ("centre", "spread", "vectors", "weights", "bias")
-_SHARPNESS = 2.0  # a pixel on the margin gets a probability of about 0.98
+SHARPNESS = 2.0  # a pixel on the margin gets a probability of about 0.98
 
 
 class LabelMachine(nn.Module):
@@ -36,4 +36,4 @@ class LabelMachine(nn.Module):
         return decisions.T.reshape(-1, *described.shape[1:])
 
     def dense(self, _: torch.dtype) -> Callable[[Tensor], Tensor]:
-        return lambda batch: _SHARPNESS * torch.stack([self.decide(x.float()) for x in batch])
+        return lambda batch: SHARPNESS * torch.stack([self.decide(x.float()) for x in batch])

@@ -13,11 +13,11 @@ from ...core.reporting import Reporter
 from ...core.smoothing import blurred
 from ..charts.sigrid import OPEN_WATER, CodedPolygon, Codes, open_water, sigrid_codes
 from ..raster.grid import Grid
-from ..raster.morphology import closed, dilated
 from ..raster.rasterize import NOTHING, Rasterizer, polygons_of
 from ..raster.writer import RasterWriter
 from ..vector.reproject import polygons_in
 from .ice_map import LAYERS, IceCells, IceMap, concentration_of
+from .morphology import closed, dilated
 from .outlines import outlines
 from .scraps import Region, absorb_scraps
 

@@ -17,10 +17,10 @@ from qgis.core import QgsGeometry
 from ..charts.egg import Egg
 from ..charts.sigrid import ICEBERGS, SOURCE_SEPARATOR, TRACE, UNKNOWN_STAGE, CodedPolygon, Codes
 from ..raster.grid import Grid
-from ..raster.morphology import dilated
 from ..raster.rasterize import NOTHING, Rasterizer
 from .drafting import Generalisation
 from .ice_map import concentration_of
+from .morphology import dilated
 from .mosaic import Mosaic
 from .outlines import boundary_of, faces_of
 from .overlay import holders, shared_borders

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import ceil, floor, hypot, isclose
@@ -93,6 +93,9 @@ class SceneView:
         pixels[amplitudes] **= 0.5
         return pixels
 
+    def read_sparsely(self, window: Window, step: int) -> np.ndarray:
+        return sparsely(self.read, window, step)
+
     def around(self, native: Window) -> Window:
         """The window from which a window of the scene's own grid can be interpolated."""
         if self.is_native:
@@ -121,6 +124,16 @@ class SceneView:
         units = likeliest_units(sample, self.info.band_names, self.info.unit)
         decibels = [k for k, band in enumerate(sample) if is_in_decibels(band)]
         return decibels, [k for k, unit in enumerate(units) if unit == AMPLITUDE]
+
+
+def sparsely(read: Callable[[Window], np.ndarray], window: Window, step: int) -> np.ndarray:
+    """Read every `step`-th row and column. Averaging them would change the speckle."""
+    height = max(_READ_PIXELS // 2 // window.width // step, 1) * step
+    strips = (
+        window._replace(top=top, height=min(height, window.top + window.height - top))
+        for top in range(window.top, window.top + window.height, height)
+    )
+    return np.concatenate([read(strip)[..., ::step, ::step].copy() for strip in strips], -2)
 
 
 def warped(

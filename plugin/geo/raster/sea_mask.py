@@ -7,6 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 from qgis.core import QgsGeometry
 
+from ...core.classes import NO_DATA
+from .class_raster import ClassRaster
 from .grid import Grid, Window
 from .rasterize import NOTHING, Rasterizer
 
@@ -41,3 +43,17 @@ class Sea:
         if self._land:
             excluded |= self._land.burn(window) != NOTHING
         return excluded
+
+
+class MappedSea(Sea):
+    """All that an earlier map classified."""
+
+    def __init__(self, earlier: ClassRaster, grid: Grid | None = None) -> None:
+        super().__init__(grid or earlier.grid, ())
+        self._earlier = earlier
+
+    def on(self, grid: Grid) -> Sea:
+        return MappedSea(self._earlier, grid)
+
+    def excluded(self, window: Window) -> np.ndarray:
+        return np.asarray(self._earlier.read_on(self._grid, window) == NO_DATA)

@@ -46,10 +46,10 @@ class RasterWriter:
         colours: Mapping[str, str] | None = None,
     ) -> RasterWriter:
         writer = cls(path, grid, ["class"], floats=False)
-        palette = gdal.ColorTable()
+        palette, taken = gdal.ColorTable(), list[str]()
         for position, (value, name) in enumerate(classes.items()):
-            colour = QColor((colours or {}).get(name) or class_colour(name, position))
-            palette.SetColorEntry(value, colour.getRgb())
+            taken.append((colours or {}).get(name) or class_colour(name, position, taken))
+            palette.SetColorEntry(value, QColor(taken[-1]).getRgb())
         band = writer._dataset.GetRasterBand(1)
         band.SetColorTable(palette)
         names = [classes.get(value, "") for value in range(max(classes) + 1)]

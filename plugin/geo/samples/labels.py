@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from qgis.core import QgsCoordinateTransformContext, QgsFeatureSource, QgsGeometry
 
+from ...core.chips import representatives
 from ...core.classes import MAX_CLASSES, NO_DATA
 from ...core.errors import UserError
 from ...core.i18n import listed, tr
@@ -31,7 +32,8 @@ from ..vector.reproject import Reprojector, is_polygon
 from ..vector.sources import crs_of, located_features
 from ..vector.tables import row_of
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2  # Its labels are polygons. Points are still written as version 1.
+POINTS_VERSION = 1
 CLASS_FIELD = "class"
 COLUMNS: dict[str, type] = {CLASS_FIELD: str, "scene_id": str, "version": int}
 VALIDATION_COLUMNS = COLUMNS | {"map_id": str}  # points drawn at random within a map's classes
@@ -138,8 +140,13 @@ class Labels:
         classes: Mapping[int, str],
         reporter: Reporter,
         most_each: int = _MOST_PIXELS_EACH,
+        *,
+        sparse: bool = False,
     ) -> list[LabelledPixels]:
-        """Ice drifts, so a label counts for the scene that it names, or the only one it lies on."""
+        """Ice drifts, so a label counts for the scene that it names, or the only one it lies on.
+
+        If `sparse`, the dock's regions give just the pixels that they give in the dock.
+        """
         values = self.matcher.require(self.names, classes, self.name)
         for name, value in values.items():
             if class_key(name) != class_key(classes[value]):
@@ -183,19 +190,30 @@ class Labels:
                         reason=reason,
                     )
                 )
-        return [_pixels(own, scene.grid, most_each, reporter) for own, scene in zip(placed, scenes)]
+        sparse = sparse and all(scene_id for _, _, scene_id in usable)
+        return [_pixels(own, s.grid, most_each, reporter, sparse) for own, s in zip(placed, scenes)]
+
+
+def pixels_of(geometry: QgsGeometry, grid: Grid, most: int = _MOST_PIXELS_EACH) -> np.ndarray:
+    """Give the ids of a label's pixels."""
+    rows, columns = _covered(geometry, grid, most).T
+    inside = (rows >= 0) & (rows < grid.height) & (columns >= 0) & (columns < grid.width)
+    return (rows * grid.width + columns)[inside]
 
 
 def _pixels(
-    labels: list[tuple[QgsGeometry, int]], grid: Grid, most_each: int, reporter: Reporter
+    labels: list[tuple[QgsGeometry, int]],
+    grid: Grid,
+    most_each: int,
+    reporter: Reporter,
+    sparse: bool,
 ) -> LabelledPixels:
     """A pixel that has labels of two classes is left out. Large polygons are sampled evenly."""
     found = [np.zeros(0, np.int64)]
     for geometry, position in labels:
         reporter.check_canceled()
-        rows, columns = _covered(geometry, grid, most_each).T
-        inside = (rows >= 0) & (rows < grid.height) & (columns >= 0) & (columns < grid.width)
-        found.append((rows * grid.width + columns)[inside] * NO_DATA + position)
+        own = pixels_of(geometry, grid, most_each)
+        found.append((representatives(own) if sparse else own) * NO_DATA + position)
     ids, classes = np.divmod(np.unique(np.concatenate(found)), NO_DATA)
     ids, first, claims = np.unique(ids, return_index=True, return_counts=True)
     agreed = claims == 1

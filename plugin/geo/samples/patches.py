@@ -43,7 +43,8 @@ def patches_of(
         down, across = rows[group] - window.top, columns[group] - window.left
         valid = np.isfinite(pixels[0, down + halo, across + halo])
         if valid.any():
-            batch.append(Patch(pixels, *(a[valid].tolist() for a in (down, across, ids[group]))))
+            rows_in, columns_in, own = (a[valid].tolist() for a in (down, across, ids[group]))
+            batch.append(Patch(pixels, rows_in, columns_in, own, window.top, window.left))
         if sum(patch.pixels.nbytes for patch in batch) > _BATCH_BYTES or len(batch) == 64:
             yield batch
             batch = []

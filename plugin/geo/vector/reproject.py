@@ -14,6 +14,7 @@ from qgis.core import (
     QgsLineString,
     QgsPolygon,
     QgsRectangle,
+    QgsVectorLayer,
     QgsWkbTypes,
 )
 
@@ -28,6 +29,10 @@ _POLYGON = QgsWkbTypes.geometryType(QgsPolygon().wkbType())
 
 def is_polygon(geometry: QgsGeometry) -> bool:
     return geometry.type() == _POLYGON
+
+
+def is_polygon_layer(layer: QgsVectorLayer) -> bool:
+    return layer.geometryType() == _POLYGON
 
 
 def polygons_in(geometry: QgsGeometry) -> QgsGeometry:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from qgis.core import (
     QgsCategorizedSymbolRenderer,
+    QgsCentroidFillSymbolLayer,
     QgsColorRampShader,
     QgsContrastEnhancement,
     QgsExpression,
@@ -37,6 +38,7 @@ from ...core.staging import STYLE
 from ..raster.class_raster import ClassRaster
 from ..raster.colours import CONCENTRATIONS, WATER
 from ..raster.writer import unwritable
+from .reproject import is_polygon_layer
 
 Style = Callable[[QgsMapLayer], None]
 
@@ -150,7 +152,8 @@ def style_ice_edge(layer: QgsVectorLayer) -> None:
 
 
 def style_labels(layer: QgsVectorLayer, colours: Mapping[str, str], field: str = "class") -> None:
-    categories = [QgsRendererCategory(name, _dot(colour), name) for name, colour in colours.items()]
+    symbol = _region if is_polygon_layer(layer) else _dot
+    categories = [QgsRendererCategory(name, symbol(own), name) for name, own in colours.items()]
     layer.setRenderer(QgsCategorizedSymbolRenderer(field, categories))
 
 
@@ -180,6 +183,23 @@ def _label(layer: QgsVectorLayer, expression: str) -> None:
 
 def style_uncertainty(layer: QgsRasterLayer) -> None:
     style_ramp(layer, [(0.0, "#101828"), (0.5, "#b0407f"), (1.0, "#ffd400")])
+
+
+def style_confidence(layer: QgsRasterLayer) -> None:
+    style_ramp(layer, [(0.0, "#ffd400"), (0.5, "#b0407f"), (1.0, "#101828")])
+
+
+def _region(colour: str) -> QgsFillSymbol:
+    """An outline that hides nothing, with a dot for when the region is too small to see."""
+    symbol = QgsFillSymbol.createSimple(
+        {"color": colour, "outline_color": colour, "outline_width": "0.5", "style": "no"}
+    )
+    middle = QgsCentroidFillSymbolLayer()
+    middle.setSubSymbol(_dot(colour))
+    middle.setPointOnSurface(True)
+    middle.setPointOnAllParts(False)
+    symbol.appendSymbolLayer(middle)
+    return symbol
 
 
 def _dot(colour: str) -> QgsMarkerSymbol:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsMultiBandColorRenderer, QgsProject, QgsRasterLayer, QgsVectorLayer
+from qgis.core import QgsMapLayer, QgsMultiBandColorRenderer, QgsProject, QgsRasterLayer
 from qgis.gui import QgisInterface
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 from qgis.PyQt.QtGui import QKeyEvent
@@ -17,13 +18,19 @@ from ...core.errors import UserError, message_for
 from ...core.i18n import tr
 from ...core.paths import PROJECT_ENTRY
 from ...core.protocol import Query
+from ...geo.raster.class_raster import ClassRaster
 from ...geo.raster.scene import Scene
 from ...geo.samples.label_layer import LabelLayer, labels_path
 from ...geo.samples.labels import Labels
-from ...geo.vector.sources import placed_polygons
+from ...geo.samples.origin import Origin
+from ...geo.vector.coastline import Coast
+from ...geo.vector.files import file_of_layer
+from ...geo.vector.masks import Mask
+from ...geo.vector.styles import style_backscatter
 from ...workflows.labelling import by_id, thinned
+from ...workflows.land import Land
 from .assistant import Setup
-from .dock import NO_PREVIEW, Dock
+from .dock import CLASS_PREVIEW, NO_PREVIEW, Dock
 from .exports import Exports
 from .session import Session
 from .tool import LabelTool
@@ -42,12 +49,15 @@ class Controller(QObject):
         self.session: Session | None = None
         self.view: CanvasView | None = None
         self._raster: QgsRasterLayer | None = None
+        self._corrected: QgsRasterLayer | None = None  # the map that is being corrected
         self.tool, self.dock = LabelTool(self._canvas), Dock(self._takes_key)
         self.exports = Exports(iface, self.dock)
         self._connect()
         self._project.layersWillBeRemoved["QStringList"].connect(self._release)
+        self._project.cleared.connect(self._forget)
 
     def close(self) -> None:
+        self._project.cleared.disconnect(self._forget)
         self._project.layersWillBeRemoved["QStringList"].disconnect(self._release)
         self._end()
         self.exports.close()
@@ -65,7 +75,43 @@ class Controller(QObject):
         dock.rationale.spatial.setChecked(saved["spatial"])
         dock.rationale.diverse.setChecked(saved["diverse"])
         dock.raster.setLayer(self._project.mapLayer(saved["raster"]))
-        self._guarded(self._begin)(self._project.mapLayer(saved["labels"]))
+        self._guarded(self._begin)(self._project.mapLayer(saved.get("map", "")))
+
+    def correct(self, layer: QgsMapLayer | None) -> None:
+        """Open on a map, with its scene. The preview stands in for the map, which is hidden."""
+
+        def begin() -> None:
+            if not isinstance(layer, QgsRasterLayer) or layer.bandCount() != 1:
+                raise UserError(tr("Select the map to correct in the Layers panel first."))
+            layers = list(self._project.mapLayers().values())
+            scene = Origin.of(ClassRaster.of_layer(layer), layers).scene
+            own = (
+                each
+                for each in layers
+                if Path(each.source()).resolve() == Path(scene.source).resolve()
+            )
+            raster = next(own, None) or self._add_scene(scene)
+            self.dock.raster.setLayer(raster)
+            self.dock.preview.setCurrentIndex(CLASS_PREVIEW)
+            self._begin(layer)
+            for each in (layer, raster):
+                self._project.layerTreeRoot().findLayer(each).setItemVisibilityChecked(
+                    each is raster
+                )
+
+        self._guarded(begin)()
+
+    def _add_scene(self, scene: Scene) -> QgsRasterLayer:
+        raster = QgsRasterLayer(scene.source, scene.title)
+        style_backscatter(raster)
+        self._project.addMapLayer(raster, False)
+        self._project.layerTreeRoot().insertLayer(0, raster)
+        return raster
+
+    def _forget(self) -> None:
+        """Another project has other imagery, which this one's model need not suit."""
+        self._end()
+        self.dock.model.setFilePath("")
 
     def _connect(self) -> None:
         dock, tool, guarded, act = self.dock, self.tool, self._guarded, self._session_action
@@ -84,6 +130,11 @@ class Controller(QObject):
         dock.classes.renamed.connect(act(Session.rename))
         dock.classes.removed.connect(act(Session.remove_class))
         tool.clicked.connect(lambda event: self.view.click(event) if self.view else None)
+        tool.outlined.connect(
+            guarded(lambda drawn: self.view.outline(drawn) if self.view else None)
+        )
+        dock.snap.toggled.connect(act(Session.set_snapping))
+        dock.band.activated.connect(self._show)
         tool.setButton(dock.labelling)
         dock.labelling.clicked.connect(self._set_labelling)
         dock.preview.currentIndexChanged.connect(
@@ -100,7 +151,7 @@ class Controller(QObject):
         ):
             signal.connect(lambda: guarded(self._configure)(afresh=False))
         dock.adopt.clicked.connect(lambda: guarded(self._adopt)())
-        dock.save.clicked.connect(lambda: act(self.exports.classify)())
+        dock.save.clicked.connect(lambda: act(self.exports.classify)(self._corrected))
         dock.validate.clicked.connect(guarded(self._set_validating))
         dock.report.clicked.connect(lambda: act(self.exports.report)())
 
@@ -138,16 +189,21 @@ class Controller(QObject):
         else:
             self._canvas.unsetMapTool(self.tool)
 
-    def _begin(self, layer: QgsVectorLayer | None = None) -> None:
+    def _begin(self, corrected: QgsRasterLayer | None = None) -> None:
         raster = self.dock.raster.currentLayer()
         self._end()
         if raster is None:
             self._project.removeEntry(*PROJECT_ENTRY)
             return
+        self._corrected = corrected
         python, scene = find_interpreter(), Scene.of_layer(raster)
         path = labels_path(scene.source, "labels", scene.id, profile_folder())
-        labels = LabelLayer.at(path, scene) if layer is None else LabelLayer(layer, scene)
-        self._attach(Session(scene, labels, python), raster)
+        saved = json.loads(self._project.readEntry(*PROJECT_ENTRY)[0] or "{}")
+        if saved.get("raster") == raster.id() and self._project.mapLayer(saved["labels"]):
+            path = file_of_layer(self._project.mapLayer(saved["labels"]))
+        session = Session(scene, LabelLayer.at(path, scene), python)
+        session.snaps = self.dock.snap.isChecked()
+        self._attach(session, raster)
         self._configure(afresh=True)
 
     def _set_validating(self, on: bool) -> None:
@@ -181,17 +237,14 @@ class Controller(QObject):
             self.session.labels.layer.afterCommitChanges.disconnect(self._reload)
             self.session.close()
             self.view.close()
-        self.session = self.view = self._raster = None
+        self.session = self.view = self._raster = self._corrected = None
         self._set_labelling(on=False)
         self.dock.show_problem("")
         self._show()
 
     def _release(self, ids: list[str]) -> None:
-        if (
-            self.session
-            and self._raster
-            and {self._raster.id(), self.session.labels.layer.id()} & set(ids)
-        ):
+        used = self.session and (self._raster, self._corrected, self.session.labels.layer)
+        if used and any(layer is not None and layer.id() in ids for layer in used):
             self._end()
             self.dock.raster.setLayer(None)
 
@@ -203,7 +256,7 @@ class Controller(QObject):
         if self.session and self.session.learns:
             self._configure(afresh=True)
         else:
-            self._begin()
+            self._begin(self._corrected)
 
     def _configure(self, *, afresh: bool) -> None:
         session, dock, rationale = self.session, self.dock, self.dock.rationale
@@ -212,8 +265,7 @@ class Controller(QObject):
         setup, land = session.setup, dock.land.currentLayer()
         if afresh:
             dock.show_problem("")
-            mask = placed_polygons(land, session.scene.grid, self._project.transformContext())
-            setup = Setup(dock.model.filePath(), rationale.spatial.isChecked(), tuple(mask))
+            setup = self._setup(session)
         query = Query(
             Heuristic(rationale.heuristic.currentIndex()),
             rationale.count.value(),
@@ -226,8 +278,17 @@ class Controller(QObject):
             "model": self._project.writePath(setup.model) if setup.model else "",
             "land": "" if land is None else land.id(),
             "spatial": setup.spatial,
+            "map": "" if self._corrected is None else self._corrected.id(),
         }
         self._project.writeEntry(*PROJECT_ENTRY, json.dumps(saved))
+
+    def _setup(self, session: Session) -> Setup:
+        dock, grid, context = self.dock, session.scene.grid, self._project.transformContext()
+        if self._corrected is not None:
+            return Setup(origin=Origin.of(ClassRaster.of_layer(self._corrected), [self._raster]))
+        land = Land(grid, Coast(grid, context), Mask(dock.land.currentLayer(), context).on(grid))
+        spatial = dock.rationale.spatial.isChecked()
+        return Setup(dock.model.filePath(), spatial, land)
 
     def _show(self) -> None:
         bands = [0, 0, 0]

@@ -5,10 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Sequence
 
-import numpy as np
 from qgis.gui import QgsDockWidget, QgsFieldComboBox, QgsFileWidget
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QKeyEvent
 from qgis.PyQt.QtWidgets import (
+    QCheckBox,
     QComboBox,
     QFormLayout,
     QFrame,
@@ -19,9 +20,10 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...core.i18n import listed, tr
+from ...core.i18n import tr
 from ..widgets import Filter, button, column, layer_box, plain_label, row, section
-from .assistant import CHIP
+from .assistant import CHIP, typical
+from .band_plot import BandPlot
 from .class_panel import ClassPanel
 from .pictures import chip_picture
 from .plots import ChipView, Curve
@@ -49,7 +51,13 @@ class Dock(QgsDockWidget):
         policy.setRetainSizeWhenHidden(True)
         self.busy.setSizePolicy(policy)
 
-        self.chip, self.profile = ChipView(4 * CHIP), Curve(tr("Bands"), 4 * CHIP)
+        self.chip, self.profile, self.band = ChipView(3 * CHIP), BandPlot(3 * CHIP), QComboBox()
+        self.band.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.band.setFixedWidth(3 * CHIP)
+        self.snap = QCheckBox(
+            tr("Whole floe or lead"), checked=True, focusPolicy=Qt.FocusPolicy.NoFocus
+        )
+        self.snap.setToolTip(tr("A label takes in the like pixels around the one in hand."))
         self.classes = ClassPanel()
         self.skip = button(tr("Skip ({key})", key=SKIP_KEY))
         self.undo = button(tr("Undo ({key})", key=UNDO_KEY))
@@ -62,13 +70,13 @@ class Dock(QgsDockWidget):
         self.changes.setToolTip(
             tr("When it stays low, more labels add little. It is not accuracy.")
         )
-        self.save, self.saved_in = button(tr("Classify the whole raster…")), plain_label()
+        self.save, self.saved_in = button(""), plain_label()
         self.rationale = RationalePanel()
 
         self.existing = layer_box(Filter.VectorLayer)
         self.field, self.adopt = QgsFieldComboBox(), button(tr("Add its labels"))
         self.existing.layerChanged.connect(self.field.setLayer)
-        self.model, self.land = QgsFileWidget(), layer_box(Filter.PolygonLayer)
+        self.model, self.land = QgsFileWidget(), layer_box(Filter.PolygonLayer | Filter.RasterLayer)
         self.model.setFilter(tr("Floewise models") + " (*.floewise)")
         start = QFormLayout()
         start.addRow(tr("Model"), self.model)
@@ -97,7 +105,8 @@ class Dock(QgsDockWidget):
         self.work, self.learning, body = QWidget(), QWidget(), QWidget()
         column(self.learning, self.preview, self.changes, self.save, self.why, self.start, margin=0)
         actions = row(self.labelling, self.skip, self.undo)
-        parts = row(self.chip, self.profile), self.classes, actions, self.learning, self.check
+        closeup = row(self.chip, self.profile), row(self.band, self.snap)
+        parts = *closeup, self.classes, actions, self.learning, self.check
         column(self.work, *parts, self.saved_in, margin=0)
         heading = row(QLabel(tr("Raster")), self.raster)
         heading.setStretch(1, 1)
@@ -148,25 +157,39 @@ class Dock(QgsDockWidget):
         self.learning.setVisible(not validating)
         self.validate.setChecked(validating)
         self.report.setEnabled(validating)
-        self.save.setEnabled(len(counts) > 1 or bool(counts and session.setup.model))
+        is_correcting = session.setup.origin is not None
+        self.save.setText(
+            tr("Train on the chart and the labels…")
+            if is_correcting
+            else tr("Classify the whole raster…")
+        )
+        self.save.setEnabled(
+            len(counts) > 1 or bool(counts and (session.setup.model or is_correcting))
+        )
+        self.classes.adding.setVisible(not is_correcting)
+        self.start.setVisible(not is_correcting)
+        self.snap.setVisible(session.learns and session.setup.spatial)
         self.saved_in.setText(
             tr("Labels are saved at once in the layer {name}.", name=session.labels.layer.name())
         )
         self.rationale.show_rationale(session.rationale)
         labels, changed = zip(*session.changes) if session.changes else ((), ())
         self.changes.show_values(labels, changed, f"{changed[-1]:.1%}" if changed else "", floor=0)
+        self._show_closeup(session, bands)
 
-        chip = session.chip
-        self.chip.image = None if chip is None else chip_picture(chip, bands)
+    def _show_closeup(self, session: Session, bands: Sequence[int]) -> None:
+        closeup, colours = session.closeup, session.labels.colours
+        self.chip.image = None
+        if closeup is None:
+            self.profile.show_pixel(self.profile.bands, None, self.profile.ranges)
+        else:
+            names = [tr("As on the map"), *closeup.bands.names]
+            if names != [self.band.itemText(n) for n in range(self.band.count())]:
+                self.band.clear()
+                self.band.addItems(names)
+            chosen = self.band.currentIndex()
+            shown = [chosen - 1] * 3 if chosen else bands
+            self.chip.image = chip_picture(closeup.chip, closeup.bands, shown)
+            ranges = {own: closeup.ranges[n] for n, own in colours.items() if n in closeup.ranges}
+            self.profile.show_pixel(closeup.bands, typical(closeup.chip), ranges)
         self.chip.update()
-        values = (
-            []
-            if chip is None
-            else [v for v in chip[:, CHIP // 2, CHIP // 2].tolist() if np.isfinite(v)]
-        )
-        note = listed(
-            f"{v:.3g}" for v in (values if len(values) <= 3 else (min(values), max(values)))
-        )
-        self.profile.show_values(
-            range(len(values)), values, note if len(values) <= 3 else note.replace(", ", " … ")
-        )

@@ -15,7 +15,7 @@ from ...core.i18n import tr
 from ...core.staging import unused
 from ...geo.vector.files import file_of_layer
 from ..tasks import Task
-from .dock import Dock
+from .dock import NO_PREVIEW, Dock
 from .session import Session
 
 
@@ -28,9 +28,10 @@ class Exports:
         if self.task:
             self.task.abandon()
 
-    def classify(self, session: Session) -> None:
+    def classify(self, session: Session, corrected: QgsRasterLayer | None) -> None:
         labels = Path(file_of_layer(session.labels.layer))
-        offered = str(labels.with_name(f"{Path(session.scene.name).stem}_map.tif"))
+        kind = "map" if corrected is None else "corrected"
+        offered = unused(labels.with_name(f"{Path(session.scene.name).stem}_{kind}.tif"))
         path, _ = QFileDialog.getSaveFileName(
             self._dock, tr("Save the map"), offered, "GeoTIFF (*.tif)"
         )
@@ -39,17 +40,19 @@ class Exports:
         output = Path(
             path if path.lower().endswith((".tif", ".tiff")) else unused(Path(f"{path}.tif"))
         )
-        land = self._dock.land.currentLayer()
-        parameters = {
-            "RASTER": self._dock.raster.currentLayer().id(),
-            "LABELS": session.labels.layer.id(),
+        scene, land = self._dock.raster.currentLayer(), self._dock.land.currentLayer()
+        parameters: dict[str, Any] = {"LABELS": session.labels.layer.id(), "OUTPUT": str(output)}
+        if corrected is not None:
+            parameters |= {"RASTER": corrected.id(), "SCENE": scene.id()}
+            self._run("correctmap", parameters, self._show_corrected)
+            return
+        parameters |= {
+            "RASTER": scene.id(),
             "MASK": None if land is None else land.id(),
             # The dock has already made these the model's classes, or new ones.
             "CLASSES": [name for name in session.classes for _ in range(2)],
             "START_MODEL": session.setup.model or None,
             "SPATIAL": session.setup.spatial,
-            "OUTPUT": str(output),
-            "MODEL": unused(output.with_suffix(".floewise")),
         }
         self._run("mapfromlabels", parameters, self._show_map)
 
@@ -71,6 +74,10 @@ class Exports:
         if self.task:
             raise UserError(tr("The last job is still running. Its progress is in the status bar."))
         self.task = Task(name, parameters, ended)
+
+    def _show_corrected(self, results: dict[str, Any]) -> None:
+        self._show_map(results)
+        self._dock.preview.setCurrentIndex(NO_PREVIEW)
 
     def _show_map(self, results: dict[str, Any]) -> None:
         layer = QgsRasterLayer(results["OUTPUT"], Path(results["OUTPUT"]).stem)

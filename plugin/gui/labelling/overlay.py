@@ -1,24 +1,25 @@
-"""What the session draws over the map: the preview, numbered candidates, and the current pixel."""
+"""What the session draws over the map: the preview, the candidates, and the pixel in hand."""
 
 from __future__ import annotations
 
 import contextlib
+from collections.abc import Sequence
 
 import numpy as np
 from qgis.core import QgsCoordinateTransform, QgsCsException, QgsGeometry, QgsPointXY, QgsProject
 from qgis.gui import QgsMapCanvas, QgsMapCanvasItem
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt
-from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPen, QPolygonF, QTransform
+from qgis.PyQt.QtGui import QColor, QImage, QPainter, QPainterPath, QPen, QPolygonF, QTransform
 
-from ...geo.raster.grid import Window
+from ...geo.raster.grid import Grid, Window
+from ...geo.vector.reproject import rings_of
 from .pictures import HIGHLIGHT
 from .session import Session
 
-_PREVIEW_VALUES = 2_000_000
-_LARGEST_PREVIEW = 640
 _PREVIEW_PIECE = 64  # small enough to be flat in any projection
 _SCREEN_PIXELS_PER_PIXEL = 6
-_BADGE = 9.0
+_BADGE = 6.0
+_RING = 13.0
 
 
 class Overlay(QgsMapCanvasItem):
@@ -44,12 +45,17 @@ class Overlay(QgsMapCanvasItem):
         return self._screen(column + 0.5, row + 0.5, self._to_canvas())
 
     def badge_of(self, pixel: int) -> QPointF:
-        return self.on_screen(pixel) + QPointF(1.7 * _BADGE, -1.7 * _BADGE)
+        return self.on_screen(pixel) + QPointF(2.2 * _BADGE, -2.2 * _BADGE)
 
     def pixel_under(self, point: QgsPointXY) -> int | None:
         with contextlib.suppress(QgsCsException):
             return self._grid.pixel_at(self._to_grid().transform(point))
         return None
+
+    def in_scene(self, drawn: QgsGeometry) -> QgsGeometry:
+        shape = QgsGeometry(drawn)
+        shape.transform(self._to_grid())
+        return shape
 
     def centre_on(self, pixel: int, *, zoom: bool) -> None:
         with contextlib.suppress(QgsCsException):
@@ -63,7 +69,7 @@ class Overlay(QgsMapCanvasItem):
             self._canvas.refresh()
 
     def window_in_view(self) -> Window | None:
-        """The pixels in view or, where those are too many to classify at once, the middle ones."""
+        """Find the pixels in view."""
         view = QgsGeometry.fromRect(self._canvas.extent()).densifyByCount(4)
         try:
             view.transform(self._to_grid())
@@ -75,39 +81,52 @@ class Overlay(QgsMapCanvasItem):
             for edge in (box.xMinimum(), box.yMinimum(), box.xMaximum() + 1, box.yMaximum() + 1)
         )
         seen = self._grid.clipped(Window(left, top, right - left, bottom - top))
-        most = min(_LARGEST_PREVIEW, int((_PREVIEW_VALUES * 8 / self._session.scene.bands) ** 0.5))
-        width, height = min(seen.width, most), min(seen.height, most)
-        corner = seen.left + (seen.width - width) // 2, seen.top + (seen.height - height) // 2
-        return Window(*corner, width, height).aligned() if width and height else None
+        return seen if seen.width and seen.height else None
 
     def paint(self, painter: QPainter, *_: object) -> None:
         session = self._session
         with contextlib.suppress(QgsCsException):
+            region = self._on_screen(session.region) if session.region else QPainterPath()
             if self.preview:
+                # The analyst must judge the imagery itself, and not what the preview makes of it.
+                shown, clear = QPainterPath(), QPainterPath(region)
+                shown.addRect(self.boundingRect())
+                if session.current is not None:
+                    ring = QPainterPath()
+                    ring.addEllipse(self.on_screen(session.current), 2 * _RING, 2 * _RING)
+                    clear = clear.united(ring)
+                painter.save()
+                painter.setClipPath(shown.subtracted(clear))
                 self._paint_preview(painter, *self.preview)
+                painter.restore()
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-            for number, pixel in enumerate(session.candidates, 1):
-                self._paint_candidate(painter, number, pixel)
+            for pixel in filter(session.is_open, session.candidates):
+                if pixel != session.current:
+                    self._paint_candidate(painter, pixel)
             if session.current is not None:
                 row, column = divmod(session.current, self._grid.width)
                 outline = self._corners(Window(column, row, 1, 1), self._to_canvas())
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 for colour, width in (("black", 3.5), (HIGHLIGHT, 1.5)):
                     painter.setPen(QPen(QColor(colour), width))
+                    painter.drawPath(region)
                     painter.drawPolygon(outline)
-                    painter.drawEllipse(self.on_screen(session.current), 13.0, 13.0)
+                    painter.drawEllipse(self.on_screen(session.current), _RING, _RING)
 
     def _paint_preview(self, painter: QPainter, window: Window, image: QImage) -> None:
         transform = self._to_canvas()
-        for piece in self._grid.part(window).windows(_PREVIEW_PIECE, _PREVIEW_PIECE):
-            source, projection = QRectF(*piece), QTransform()
-            placed = Window(window.left + piece.left, window.top + piece.top, *piece[2:])
-            corners = [
-                source.topLeft(),
-                source.topRight(),
-                source.bottomRight(),
-                source.bottomLeft(),
-            ]
+        across, down = window.width / image.width(), window.height / image.height()
+        for left, top, width, height in Grid(image.width(), image.height(), (), "").windows(
+            _PREVIEW_PIECE, _PREVIEW_PIECE
+        ):
+            source, projection = QRectF(left, top, width, height), QTransform()
+            placed = (
+                window.left + across * left,
+                window.top + down * top,
+                across * width,
+                down * height,
+            )
+            corners = source.topLeft(), source.topRight(), source.bottomRight(), source.bottomLeft()
             if QTransform.quadToQuad(
                 QPolygonF(corners), self._corners(placed, transform), projection
             ):
@@ -118,25 +137,24 @@ class Overlay(QgsMapCanvasItem):
                 painter.drawImage(source, image, source)
                 painter.restore()
 
-    def _paint_candidate(self, painter: QPainter, number: int, pixel: int) -> None:
-        session, badge = self._session, self.badge_of(pixel)
-        fill = (
-            HIGHLIGHT
-            if pixel == session.current
-            else "white"
-            if session.is_open(pixel)
-            else "#9aa3ad"
-        )
-        painter.setPen(QPen(QColor(fill), 1.5))
-        if pixel != session.current:
-            painter.drawLine(self.on_screen(pixel), badge)
+    def _paint_candidate(self, painter: QPainter, pixel: int) -> None:
+        """Draw a flag with no number on it, since numbers are the classes' keys."""
+        badge, steps = self.badge_of(pixel), ((0, -1), (1, 0), (0, 1), (-1, 0))
+        painter.setPen(QPen(QColor("white"), 1.5))
+        painter.drawLine(self.on_screen(pixel), badge)
         painter.setPen(QColor("black"))
-        painter.setBrush(QColor(fill))
-        painter.drawEllipse(badge, _BADGE, _BADGE)
-        square = QRectF(badge.x() - _BADGE, badge.y() - _BADGE, 2 * _BADGE, 2 * _BADGE)
-        painter.drawText(square, Qt.AlignmentFlag.AlignCenter, str(number))
+        painter.setBrush(QColor("white"))
+        painter.drawPolygon(QPolygonF([badge + _BADGE * QPointF(*step) for step in steps]))
 
-    def _corners(self, window: Window, transform: QgsCoordinateTransform) -> QPolygonF:
+    def _on_screen(self, region: QgsGeometry) -> QPainterPath:
+        path, shape = QPainterPath(), QgsGeometry(region)
+        shape.transform(self._to_canvas())
+        shape.mapToPixel(self._canvas.getCoordinateTransform())
+        for ring in rings_of(shape):
+            path.addPolygon(QPolygonF([QPointF(x, y) for x, y in ring.tolist()]))
+        return path
+
+    def _corners(self, window: Sequence[float], transform: QgsCoordinateTransform) -> QPolygonF:
         left, top, width, height = window
         steps = ((0, 0), (width, 0), (width, height), (0, height))
         return QPolygonF([self._screen(left + x, top + y, transform) for x, y in steps])

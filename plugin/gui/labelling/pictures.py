@@ -7,18 +7,17 @@ from collections.abc import Sequence
 import numpy as np
 from qgis.PyQt.QtGui import QColor, QImage
 
+from .assistant import Bands
+
 HIGHLIGHT = "#ffd400"
 _PREVIEW_OPACITY = 130
 
 
-def chip_picture(chip: np.ndarray, bands: Sequence[int]) -> QImage:
-    """Three of a chip's bands as red, green and blue, each stretched over the chip's own range."""
-    shown, valid = chip[list(bands)], np.isfinite(chip[0])
+def chip_picture(chip: np.ndarray, stretch: Bands, shown: Sequence[int]) -> QImage:
+    """Show three bands as red, green and blue. The scene's stretch keeps ice and water apart."""
+    valid = np.isfinite(chip[0])
     rgba = np.zeros((*valid.shape, 4), np.uint8)
-    if valid.any():
-        low, high = np.percentile(shown[:, valid], [1, 99], axis=1)[:, :, None]
-        rgba[valid, :3] = (255 * np.clip((shown[:, valid] - low) / (high - low + 1e-12), 0, 1)).T
-        rgba[valid, 3] = 255
+    rgba[valid, :3], rgba[valid, 3] = 255 * stretch.stretched(chip[:, valid])[list(shown)].T, 255
     return _image(rgba)
 
 

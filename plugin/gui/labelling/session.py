@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import partial
+from typing import cast
 
 import numpy as np
+from qgis.core import QgsGeometry
 from qgis.PyQt.QtCore import QObject, pyqtSignal
 
 from ...bridge.interpreter import Interpreter
@@ -14,11 +16,14 @@ from ...core.errors import UserError
 from ...core.i18n import tr
 from ...core.meanings import class_key, same_as
 from ...core.protocol import PreviewBlock, Query, Rationale, Suggestion
+from ...geo.raster.colours import class_colour
 from ...geo.raster.grid import Window
 from ...geo.raster.scene import Scene
 from ...geo.samples.label_layer import LabelLayer
+from ...geo.vector.reproject import polygons_in
+from ...workflows.land import are_of_sea_ice
 from ..background import Background
-from .assistant import CHIP, Assistant, Setup
+from .assistant import CHIP, Assistant, Closeup, Setup
 
 
 class Session(QObject):
@@ -26,7 +31,7 @@ class Session(QObject):
 
     changed = pyqtSignal()
     moved = pyqtSignal(object)  # to a pixel that the map should centre on
-    answered = pyqtSignal()
+    learnt = pyqtSignal()  # whenever the preview may have changed
     learns = True  # whether its labels train a model, or only check a map
 
     def __init__(self, scene: Scene, labels: LabelLayer, python: Interpreter) -> None:
@@ -35,11 +40,12 @@ class Session(QObject):
         self.setup, self.query = Setup(), Query()
         self.candidates: list[int] = []
         self.current: int | None = None
-        self.chip: np.ndarray | None = None  # around the current pixel
+        self.closeup: Closeup | None = None
+        self.region: QgsGeometry | None = None  # that a label would be given to
+        self.snaps = True  # whether a pixel stands for its whole floe or lead
         self.rationale: Rationale | None = None
-        self.learnt_classes: list[str] = []  # as they were for the last suggestion
         self.changes: list[tuple[int, float]] = []  # labels, and the share of the map they changed
-        self.asking = False
+        self.asking = self._were_of_ice = False
         self._leading = True  # false once the analyst labels a pixel of their own choosing
         self._skipped: set[int] = set()
         self._undoing: list[tuple[int, Callable[[], None]]] = []
@@ -60,7 +66,7 @@ class Session(QObject):
         return label.name if label else None
 
     def is_open(self, pixel: int) -> bool:
-        return self.class_of(pixel) is None and pixel not in self._skipped
+        return self.class_of(self.labels.covering(pixel)) is None and pixel not in self._skipped
 
     def named(self) -> dict[int, str]:
         return {pixel: label.name for pixel, label in self.labels.by_pixel.items() if label.name}
@@ -87,7 +93,7 @@ class Session(QObject):
         self.query = query
         if setup is not self.setup:
             self.setup, self.changes = setup, []
-        if setup.model:
+        if setup.model or setup.origin:
             self.asking = True
             work = partial(self.assistant.model_classes, setup)
             self.background.submit("suggest", work, self._adopt_classes)
@@ -97,37 +103,55 @@ class Session(QObject):
 
     def ask(self) -> None:
         """For a new batch of candidates."""
-        classes = self.classes
-        labels = {pixel: classes.index(name) for pixel, name in self.named().items()}
-        arguments = self.setup, labels, classes, set(self._skipped), self.query
-        self.asking = True
-        then = partial(self._receive, len(labels), classes)
+        arguments = self.setup, self._training(), self.classes, set(self._skipped), self.query
+        self.asking, self._were_of_ice = True, are_of_sea_ice(self.classes)
+        then = partial(self._receive, len(self.named()))
         self.background.submit("suggest", partial(self.assistant.suggest, *arguments), then)
         self.changed.emit()
 
     def preview(self, window: Window, then: Callable[[PreviewBlock | None], None]) -> None:
-        self.background.submit("preview", partial(self.assistant.preview, window), then)
+        work = partial(self.assistant.preview, self._training(), self.classes, window)
+        self.background.submit("preview", work, then)
 
     def select(self, pixel: int | None, *, centre: bool = False) -> None:
-        self.current, self.chip = pixel, None
+        self.current, self.closeup, self.region = pixel, None, None
         if pixel is not None:
-            self.background.submit("chip", partial(self.assistant.chip, pixel), self._show_chip)
+            self._look(snap=self.snaps and self.setup.spatial and pixel not in self.labels.by_pixel)
             if centre:
                 self.moved.emit(pixel)
         self.changed.emit()
+
+    def set_snapping(self, on: bool) -> None:
+        self.snaps = on
+        self.select(self.current)
+
+    def outline(self, drawn: QgsGeometry) -> None:
+        """Take all that the analyst has drawn around, but for what has a label already."""
+        grid = self.scene.grid
+        region = self.labels.unclaimed(polygons_in(drawn.makeValid().intersection(grid.outline())))
+        if self.learns and not region.isEmpty():
+            self.current = grid.pixel_at(region.pointOnSurface().asPoint())
+            self.closeup, self.region = None, region
+            self._look(snap=False)
+            self.changed.emit()
 
     def label(self, position: int) -> None:
         pixel = self.current
         if pixel is None or position >= len(self.classes):
             return
-        if self.chip is not None and np.isnan(self.chip[0, CHIP // 2, CHIP // 2]):
+        if (
+            self.closeup
+            and not self.region
+            and np.isnan(self.closeup.chip[0, CHIP // 2, CHIP // 2])
+        ):
             raise UserError(tr("The raster has no data at this pixel. Pick another."))
         had_point = pixel in self.labels.by_pixel
         restore = partial(self.labels.assign, {pixel: self.class_of(pixel)})
-        self.labels.assign({pixel: self.classes[position]})
+        self.labels.assign({pixel: self.classes[position]}, self.region)
         self._undoing.append(
             (pixel, restore if had_point else partial(self.labels.remove, [pixel]))
         )
+        self.learnt.emit()
         self._advance(pixel)
 
     def next(self) -> None:
@@ -147,6 +171,7 @@ class Session(QObject):
             pixel, restore = self._undoing[-1]
             restore()
             self._undoing.pop()
+            self.learnt.emit()
             self.select(pixel, centre=True)
             if pixel not in self.candidates:  # the model has learnt from it already
                 self.candidates = [pixel]
@@ -158,6 +183,8 @@ class Session(QObject):
         if len(known) + len(fresh) > MAX_CLASSES:
             raise UserError(tr("The limit is {most} classes.", most=MAX_CLASSES))
         self.labels.add_classes(fresh)
+        if fresh and self.setup.land and are_of_sea_ice(self.classes) != self._were_of_ice:
+            self.ask()  # The land is now left out, so the candidates may have changed.
         self.changed.emit()
 
     def recolour(self, name: str, colour: str) -> None:
@@ -170,8 +197,12 @@ class Session(QObject):
         }:
             raise UserError(tr("Give the class a name that no other has."))
         self.labels.assign({pixel: new for pixel, name in self.named().items() if name == old})
-        colours = self.labels.colours.items()
-        self._set_classes({new if name == old else name: colour for name, colour in colours})
+        colours = dict(self.labels.colours)
+        position, own = self.classes.index(old), colours.pop(old)
+        if own == class_colour(old, position, colours.values()):  # The analyst did not choose it.
+            own = class_colour(new, position, colours.values())
+        pairs = list(colours.items())
+        self._set_classes(dict([*pairs[:position], (new, own), *pairs[position:]]))
 
     def remove_class(self, name: str) -> None:
         self.labels.remove([pixel for pixel, own in self.named().items() if own == name])
@@ -185,7 +216,9 @@ class Session(QObject):
         alike = {name: same_as(name, known) for name in found}
         self.add_classes([name for name in found if len(alike[name]) != 1])
         own = {name: known[at[0]] if len(at) == 1 else name for name, at in alike.items()}
-        fresh = {pixel: name for pixel, name in names.items() if self.class_of(pixel) is None}
+        fresh = {
+            pixel: name for pixel, name in names.items() if self.labels.covering(pixel) is None
+        }
         self.labels.assign({pixel: own[name] for pixel, name in fresh.items()})
         self.ask()
 
@@ -202,11 +235,13 @@ class Session(QObject):
                 number=self.candidates.index(self.current) + 1,
                 count=len(self.candidates),
             )
+        if self.region:
+            return tr("What is the outlined region? Press its class's number.")
         if self.current is not None:
             return tr("What is the pixel that you picked? Press its class's number.")
         if self.asking:
             return tr("Choosing pixels to ask about…")
-        return tr("Click a pixel to label it, or go to the next suggestion.")
+        return tr("Click a pixel or draw around an area, or go to the next suggestion.")
 
     def _set_classes(self, colours: dict[str, str]) -> None:
         self.labels.set_classes(colours)
@@ -220,8 +255,8 @@ class Session(QObject):
             self.ask()
         self.select(waiting[0] if waiting and self._leading else None, centre=True)
 
-    def _receive(self, labels: int, classes: list[str], suggestion: Suggestion) -> None:
-        self.asking, self.rationale, self.learnt_classes = False, suggestion.rationale, classes
+    def _receive(self, labels: int, suggestion: Suggestion) -> None:
+        self.asking, self.rationale = False, suggestion.rationale
         changed = self.rationale.changed if self.rationale else None
         if changed is not None and (not self.changes or labels > self.changes[-1][0]):
             self.changes.append((labels, changed))
@@ -231,16 +266,29 @@ class Session(QObject):
         self.candidates = (held + fresh)[: self.query.count]
         if self.current is None and self._leading:
             self.next()
-        self.answered.emit()
+        self.learnt.emit()
         self.changed.emit()
 
     def _adopt_classes(self, names: list[str]) -> None:
         self.add_classes([name for name in names if not same_as(name, self.classes)])
         self.ask()
 
-    def _show_chip(self, chip: np.ndarray) -> None:
-        self.chip = chip
-        self.changed.emit()
+    def _training(self) -> dict[int, int]:
+        position = {name: number for number, name in enumerate(self.classes)}
+        labels = (label for label in self.labels.by_pixel.values() if label.name)
+        return {pixel: position[str(label.name)] for label in labels for pixel in label.pixels}
+
+    def _look(self, *, snap: bool) -> None:
+        work = partial(self.assistant.closeup, cast(int, self.current), self.named(), snap=snap)
+        self.background.submit("chip", work, partial(self._show_closeup, self.current))
+
+    def _show_closeup(self, pixel: int | None, closeup: Closeup) -> None:
+        if pixel == self.current:
+            self.closeup = closeup
+            self.region = (
+                self.labels.unclaimed(closeup.region) or None if closeup.region else self.region
+            )
+            self.changed.emit()
 
     def _stop_asking(self) -> None:
         self.asking = False

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool
+from qgis.core import QgsGeometry, QgsPointXY
+from qgis.gui import QgsMapCanvas, QgsMapMouseEvent, QgsMapTool, QgsRubberBand
 from qgis.PyQt.QtCore import Qt, pyqtSignal
-from qgis.PyQt.QtGui import QKeyEvent
+from qgis.PyQt.QtGui import QColor, QKeyEvent
+
+from .pictures import HIGHLIGHT
 
 CLASS_KEYS = "1234567890"
 SKIP_KEY, UNDO_KEY = "X", "Z"  # QGIS has shortcuts on S, T and R, and deletes with Backspace
+_LEAST_DRAG = 6  # screen pixels. Less is a click by an unsteady hand.
 _COMMANDS = (
     Qt.KeyboardModifier.ControlModifier
     | Qt.KeyboardModifier.AltModifier
@@ -17,6 +21,7 @@ _COMMANDS = (
 
 class LabelTool(QgsMapTool):
     clicked = pyqtSignal(object)  # a QgsMapMouseEvent
+    outlined = pyqtSignal(object)  # a polygon in the canvas's CRS
     labelled = pyqtSignal(int)
     skipped = pyqtSignal()
     undone = pyqtSignal()
@@ -24,9 +29,32 @@ class LabelTool(QgsMapTool):
     def __init__(self, canvas: QgsMapCanvas) -> None:
         super().__init__(canvas)
         self.setCursor(Qt.CursorShape.CrossCursor)
+        self._drawn: list[QgsPointXY] = []
+        self._band: QgsRubberBand | None = None
+
+    def canvasPressEvent(self, event: QgsMapMouseEvent) -> None:
+        self._drawn = [event.mapPoint()] if event.button() == Qt.MouseButton.LeftButton else []
+
+    def canvasMoveEvent(self, event: QgsMapMouseEvent) -> None:
+        if self._drawn:
+            self._drawn.append(event.mapPoint())
+            if self._band is None:
+                self._band = QgsRubberBand(self.canvas())
+                self._band.setColor(QColor(HIGHLIGHT))
+                self._band.setWidth(2)
+            self._band.setToGeometry(QgsGeometry.fromPolylineXY(self._drawn), None)
 
     def canvasReleaseEvent(self, event: QgsMapMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
+        drawn, self._drawn = QgsGeometry.fromPolygonXY([self._drawn]), []
+        if self._band:
+            self.canvas().scene().removeItem(self._band)
+            self._band = None
+        if event.button() != Qt.MouseButton.LeftButton:
+            return
+        box = drawn.boundingBox()
+        if min(box.width(), box.height()) > _LEAST_DRAG * self.canvas().mapUnitsPerPixel():
+            self.outlined.emit(drawn)
+        else:
             self.clicked.emit(event)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:

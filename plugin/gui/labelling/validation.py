@@ -49,7 +49,7 @@ class Validation(Session):
     def ask(self) -> None:
         order = np.random.default_rng(0).permutation(sorted(self.labels.by_pixel)).tolist()
         waiting = [pixel for pixel in order if self.is_open(pixel)]
-        self._receive(0, self.classes, Suggestion(waiting[: self.query.count]))
+        self._receive(0, Suggestion(waiting[: self.query.count]))
 
     def report_job(self) -> dict[str, str]:
         report = Path(file_of_layer(self.labels.layer)).with_suffix(".html")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from qgis.core import QgsGeometry
 from qgis.gui import QgsMapCanvas, QgsMapMouseEvent
 from qgis.PyQt.QtCore import QObject, QPointF, QTimer
 
@@ -25,7 +26,7 @@ class CanvasView(QObject):
         self._settled = QTimer(self, singleShot=True, interval=_SETTLE_MILLISECONDS)
         self._settled.timeout.connect(self._request_preview)
         canvas.extentsChanged.connect(self._settled.start)
-        session.answered.connect(self._settled.start)
+        session.learnt.connect(self._request_preview)
         session.changed.connect(self.overlay.updatePosition)
         session.moved.connect(self._centre_on)
 
@@ -40,14 +41,15 @@ class CanvasView(QObject):
         self._settled.start()
 
     def click(self, event: QgsMapMouseEvent) -> None:
-        """A candidate's number or a label nearby, else the pixel under the pointer."""
+        """Pick a candidate's flag or a label nearby, else the pixel under the pointer."""
         session, overlay, where = self._session, self.overlay, QPointF(event.pos())
         pixel = overlay.pixel_under(event.mapPoint())
         near = [
             p
-            for p in session.candidates
+            for p in filter(session.is_open, session.candidates)
             if (overlay.badge_of(p) - where).manhattanLength() < _BADGE_REACH
         ]
+        pixel = pixel if pixel is None else session.labels.covering(pixel) or pixel
         if pixel not in session.labels.by_pixel and pixel is not None:
             apart = {
                 p: (overlay.on_screen(p) - where).manhattanLength() for p in session.labels.by_pixel
@@ -55,21 +57,23 @@ class CanvasView(QObject):
             near += [p for p in sorted(apart, key=apart.__getitem__)[:1] if apart[p] < _LABEL_REACH]
         session.select(near[0] if near else pixel)
 
+    def outline(self, drawn: QgsGeometry) -> None:
+        self._session.outline(self.overlay.in_scene(drawn))
+
     def _centre_on(self, pixel: int) -> None:
         self.overlay.centre_on(pixel, zoom=not self._zoomed)
         self._zoomed = True
 
     def _request_preview(self) -> None:
         window = self.overlay.window_in_view()
-        if window and self._preview != NO_PREVIEW and not self._session.asking:
-            self._session.preview(window, lambda maps: self._show_preview(window, maps))
+        if window and self._preview != NO_PREVIEW and len(self._session.classes) > 1:
+            colours = list(self._session.labels.colours.values())
+            self._session.preview(window, lambda maps: self._show_preview(window, maps, colours))
 
-    def _show_preview(self, window: Window, maps: PreviewBlock | None) -> None:
+    def _show_preview(self, window: Window, maps: PreviewBlock | None, colours: list[str]) -> None:
         self.overlay.preview = None
         if maps and self._preview == CLASS_PREVIEW:
-            colours = self._session.labels.colours
-            shown = [colours.get(name, "gray") for name in self._session.learnt_classes]
-            self.overlay.preview = window, class_picture(maps.positions, shown)
+            self.overlay.preview = window, class_picture(maps.positions, colours)
         elif maps and self._preview == UNCERTAINTY_PREVIEW:
             self.overlay.preview = window, uncertainty_picture(maps.uncertainty)
         self.overlay.update()

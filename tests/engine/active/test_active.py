@@ -5,7 +5,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
+from scipy import ndimage, stats
 from skimage import morphology
 from sklearn.multiclass import OneVsRestClassifier
 from sklearn.svm import SVC
@@ -17,7 +17,15 @@ from floewise.plugin.engine.active import heuristics
 from floewise.plugin.engine.device import plain_cpu
 from floewise.plugin.engine.models.svm import fit_machines, kernel
 from floewise.plugin.engine.models.svm_features import Features, over_squares
-from floewise.tests.arrays import classify, learner_for
+from floewise.tests.analyst import Analyst
+from floewise.tests.arrays import (
+    Scenes,
+    classify,
+    corrector_for,
+    learner_for,
+    simulated_fields,
+    with_notes,
+)
 
 seeds = st.integers(0, 10**6)
 
@@ -141,3 +149,76 @@ def test_a_models_classes_are_matched_by_name_in_any_order(unet, scenes):
     suggestion = learner.suggest(labels, none, Query(Heuristic.RANDOM, 200, diverse=False))
     mapped = classify(unet, image, plain_cpu())[0].ravel()[suggestion.ids]
     assert (2 - mapped == suggestion.rationale.predicted).mean() > 0.99
+
+
+def test_radar_features_do_not_depend_on_the_window_and_keep_an_edge():
+    image = torch.randn(2, 112, 112, generator=torch.Generator().manual_seed(0))
+    image[:, :, 56:] += 3
+    features = Features.fitted(image[None], spatial=True, network=None, radar=True).unplaced()
+    whole = features(image)
+    assert torch.allclose(features(image[:, 16:72, 8:64]), whole[:, 16:24, 8:16], atol=1e-4)
+    step = (whole[0, :, 33].mean() - whole[0, :, 30].mean()).abs()
+    assert step > 10 * whole[0, :, :28].std()
+
+
+def test_a_region_ends_at_its_fields_edge_and_questions_avoid_edges():
+    fields = simulated_fields()
+    image, truth = fields.images[0], fields.truth[0]
+    analyst = Analyst(learner_for(image, np.arange(0, truth.size, 7)), image, truth, fields.classes)
+    analyst.answer_until(15)
+    painted = analyst.painted != 255
+    assert painted.sum() > 15 * 200
+    assert (analyst.painted == truth)[painted].mean() > 0.99
+    asked = analyst.adviser.suggest(analyst.labels, np.zeros(0, int), Query(count=20)).ids
+    on_edge = ndimage.maximum_filter(truth, 3) != ndimage.minimum_filter(truth, 3)
+    assert not on_edge.ravel()[asked].any()
+
+
+def test_a_road_one_pixel_wide_survives_labels_in_wide_fields():
+    truth = np.zeros((128, 128), int)
+    truth[:, 96:], truth[40, :] = 1, 1
+    noise = np.random.default_rng(0).normal(0, 1, (3, 128, 128))
+    image = np.float32(100 + np.array([12, -9, 6])[:, None, None] * truth + noise)
+    learner, ids = learner_for(image, np.arange(truth.size)), 100 * 128 + np.r_[5:60:5, 104:125:2]
+    labels = PixelLabels(ids, truth.ravel()[ids], ["field", "road"])
+    model, _ = learner.model(labels, [0, 1], ids, travels=True)
+    assert (classify(model, image, plain_cpu())[0] == truth).all()
+
+
+@pytest.fixture
+def correcting():
+    """The map has the pack on the right, but not a tongue that looks like a windy patch."""
+    truth, bag = np.zeros((2, 256, 256), np.uint8)
+    truth[:, 192:], bag[:, 192:], bag[:64, 128:192] = 1, 1, 2
+    mapped = 0.02 + 0.96 * np.stack([truth == 0, truth == 1])
+    image = np.random.default_rng(0).normal(-24, 1, (2, 256, 256)) + 10 * truth
+    image[:, 16:48, 128:192] += 5
+    image[:, 80:112, 128:180] += 5
+    truth[16:48, 128:192] = 1
+    shares = np.array([[1, 0], [0, 1], [0.5, 0.5]])
+    scenes = Scenes(np.float32(image[None]), truth[None], bag[None], shares)
+    noted = with_notes(scenes.images[0], mapped, bag)
+    corrector = corrector_for(scenes.images[0], noted, np.arange(0, truth.size, 5), scenes)
+    return Analyst(corrector, noted, truth, scenes.classes), truth
+
+
+def test_a_correction_asks_where_the_chart_is_contradicted_and_keeps_charted_water(correcting):
+    analyst, truth = correcting
+    assert (analyst.preview() != truth).sum() == 32 * 64
+    (first,) = analyst.adviser.suggest(analyst.labels, np.zeros(0, int), Query(count=1)).ids
+    assert first // 256 < 64
+    assert 128 <= first % 256 < 192
+    analyst.click(30, 150)
+    analyst.click(5, 150)
+    corrected = analyst.preview()
+    assert corrected[16:48, 128:192].mean() > 0.9
+    assert not corrected[64:, :192].any()
+
+
+def test_a_label_overrules_the_chart_in_its_own_polygon_but_only_nearby(correcting):
+    analyst, truth = correcting
+    truth[80:112, 128:180] = 1
+    analyst.click(96, 150)
+    corrected = analyst.preview()
+    assert corrected[84:108, 135:170].all()
+    assert not corrected[200:, :192].any()

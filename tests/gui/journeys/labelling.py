@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+import numpy as np
 import qgis.utils
 from osgeo import gdal
 from qgis.core import (
@@ -24,6 +25,7 @@ from journeys.screen import (
     canvas,
     choose,
     click,
+    drag,
     engines,
     later,
     layer_named,
@@ -46,6 +48,7 @@ def journey():
     yield from naming_the_classes()
     yield from labelling_by_key()
     yield from relabelling_by_mouse()
+    yield from drawing_around_water()
     yield from previewing()
     yield from losing_the_engine()
     yield from reopening_the_project()
@@ -134,10 +137,26 @@ def relabelling_by_mouse():
     click(dock.skip)
 
 
+def drawing_around_water():
+    session, overlay = control.session, control.view.overlay
+    squares = (truth.reshape(32, 16, 32, 16) == 0).all((1, 3))
+    row, column = (16 * int(n) for n in np.argwhere(squares)[0])
+    overlay.centre_on(row * 512 + column, zoom=False)
+    yield pause()
+    corners = [(row + y) * 512 + column + x for x, y in ((0, 0), (15, 0), (15, 15), (0, 15))]
+    drag([overlay.on_screen(pixel).toPoint() for pixel in corners])
+    before = len(saved())
+    assert 0 < session.region.area() <= 16 * 16 * 200**2
+    press("1")
+    assert len(saved()) == before + 1
+    yield lambda: not session.asking
+    click(dock.skip)
+
+
 def previewing():
     session = control.session
     dock.preview.setCurrentIndex(1)
-    yield lambda: control.view.overlay.preview and session.chip is not None
+    yield lambda: control.view.overlay.preview and session.closeup is not None
     yield pause()
     assert len(session.changes) > 5
     assert dock.width() <= 350
@@ -171,6 +190,9 @@ def reopening_the_project():
     iface.newProject(False)
     assert control.session is None
     yield lambda: not engines()
+    dock.model.setFilePath("stale.floewise")
+    iface.newProject(False)
+    assert not dock.model.filePath()
     iface.addProject(str(Path(FACTS["scene"]).with_suffix(".qgz")))
     yield waiting
     assert (saved(), control.session.classes, dock.rationale.heuristic.currentIndex()) == (

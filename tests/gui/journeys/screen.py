@@ -9,7 +9,8 @@ import processing
 from qgis.core import (
     QgsProject,
 )
-from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtCore import QEvent, QPointF, Qt, QTimer
+from qgis.PyQt.QtGui import QMouseEvent
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import (
     QApplication,
@@ -39,6 +40,18 @@ def click(widget, where=None):
     assert widget.isEnabled()
     place = where or widget.rect().center()
     QTest.mouseClick(widget, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier, place)
+
+
+def drag(points):
+    """Without a window manager, Qt's own test of moving the mouse reaches nothing."""
+    left, none = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    QTest.mousePress(canvas.viewport(), left, none, points[0])
+    for point in points[1:]:
+        move = QMouseEvent(
+            QEvent.Type.MouseMove, QPointF(point), Qt.MouseButton.NoButton, left, none
+        )
+        QApplication.sendEvent(canvas.viewport(), move)
+    QTest.mouseRelease(canvas.viewport(), left, none, points[-1])
 
 
 def later(action):

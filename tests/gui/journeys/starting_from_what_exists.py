@@ -41,7 +41,7 @@ def journey():
     )
     dock.model.setFilePath(FACTS["model"])
     yield lambda: session.rationale and not session.asking
-    assert (session.classes, len(session.setup.mask)) == (["water", "ice"], 1)
+    assert (session.classes, len(session.setup.land.mask)) == (["water", "ice"], 1)
 
     choose(dock.existing, iface.addVectorLayer(FACTS["labels"], "older labels", "ogr"))
     dock.field.setField("kind")

@@ -9,6 +9,7 @@ from osgeo import gdal
 from qgis.utils import iface
 
 from journeys.screen import (
+    canvas,
     choose,
     pause,
     press,
@@ -46,9 +47,19 @@ def journey():
     for _ in range(28):
         yield ready
         label()
-    yield from timed("Label a pixel", label, lambda: control.session.chip is not None)
+    yield from timed("Label a pixel", label, lambda: control.session.closeup is not None)
     yield from timed("Label the last, and get the next batch", label, ready)
     overlay = control.view.overlay
     yield from timed("Preview", lambda: dock.preview.setCurrentIndex(1), lambda: overlay.preview)
+
+    def until_previewed(title, action):
+        yield lambda: ready() and not control.session.background.busy and not canvas.isDrawing()
+        yield pause()
+        before = overlay.preview
+        yield from timed(title, action, lambda: overlay.preview is not before)
+
+    yield from until_previewed("Label, and update the preview", label)
+    yield from until_previewed("Preview the whole scene", canvas.zoomToFullExtent)
+    yield from until_previewed("Label, and update that", label)
     yield from timed("Undo", lambda: press("z"), ready)
     Path("timings.json").write_text(json.dumps(rows))
