@@ -10,6 +10,15 @@ if TYPE_CHECKING:
     from .plugin.gui.shell import Floewise
 
 
+def __getattr__(name: str) -> object:
+    """`AlterCNN` brings PyTorch with it, so it loads only when it is asked for."""
+    if name != "AlterCNN":
+        raise AttributeError(name)
+    from .plugin.engine.estimator import AlterCNN
+
+    return AlterCNN
+
+
 def classFactory(iface: QgisInterface | None) -> Floewise:
     from .plugin.gui.shell import Floewise
     from .processing_provider.provider import Provider

@@ -22,3 +22,4 @@ dependencies:
   - pip:
       - pytest-qgis
       - detect-secrets
+      - hatchling

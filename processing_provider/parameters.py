@@ -243,6 +243,13 @@ def mapping_options() -> list[Parameter]:
     ]
 
 
+def preparation_options() -> list[Parameter]:
+    return [
+        whole_number(keys.PIXEL_SIZE, tr("Pixel size in metres"), 80, 1, 10_000),
+        switch(keys.INCIDENCE, tr("Add the incidence angle as a band"), default=True),
+    ]
+
+
 def drafting_options() -> list[Parameter]:
     return [
         number(keys.SCALE, tr("Scale in km (0 for automatic)"), 0.0, 0, 10_000),

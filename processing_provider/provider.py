@@ -8,6 +8,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..plugin.core.paths import ICON, RESOURCES
 from .algorithm import Algorithm
 from .algorithms.accuracy import Accuracy
+from .algorithms.bags_from_folder import BagsFromFolder
 from .algorithms.classify import Classify
 from .algorithms.classify_scenes import ClassifyScenes
 from .algorithms.correct_map import CorrectMap
@@ -27,6 +28,7 @@ from .algorithms.update_chart import UpdateChart
 
 ALGORITHMS: tuple[type[Algorithm], ...] = (
     Accuracy,
+    BagsFromFolder,
     Classify,
     ClassifyScenes,
     CorrectMap,

@@ -7,14 +7,13 @@ import torch
 from scipy import ndimage
 
 from floewise.plugin.core.chips import (
-    CORE,
-    MARGIN,
     NO_BAG,
     Bounds,
     Chips,
     Patch,
     SceneInfo,
     map_probabilities,
+    padded,
 )
 from floewise.plugin.core.classes import NO_DATA
 from floewise.plugin.core.reporting import Silent
@@ -50,12 +49,7 @@ class Scenes:
         return replace(self, bag=bag, shares=np.where(bags[:, None], np.nan, self.shares))
 
     def chips(self, labels=None):
-        bag = cut(self.bag, NO_BAG, context=False)
-        label = np.full_like(self.truth, NO_DATA) if labels is None else labels
-        scene = np.repeat(np.arange(len(self.images)), len(bag) // len(self.images))
-        pixels, label = cut(self.images, np.nan, context=True), cut(label, NO_DATA, context=False)
-        chips = Chips(pixels, bag.astype(np.int32), label, scene, list(map(info, self.images)))
-        return chips.with_only(np.ones(len(self.shares), bool))
+        return Chips.of_arrays(self.images, self.bag, list(map(info, self.images)), labels)
 
     def scored(self, bags=None):
         """The pixels with truth, in the bags of the mask or in all."""
@@ -68,26 +62,6 @@ class Scenes:
 
 def info(image):
     return SceneInfo("scene", [""] * len(image), None)
-
-
-def padded(array, before, value, after=(0, 0)):
-    sides = [(before, before + extra) for extra in after]
-    return np.pad(array, [(0, 0)] * (array.ndim - 2) + sides, constant_values=value)
-
-
-def cut(scenes, outside, *, context):
-    """(scenes, ..., h, w) to (chips, ..., side, side); margins hold `outside` unless `context`."""
-    height, width = scenes.shape[-2:]
-    margin = MARGIN if context else 0
-    scenes = padded(scenes, margin, outside, (-height % CORE, -width % CORE))
-    side = CORE + 2 * margin
-    chips = [
-        scene[..., top : top + side, left : left + side]
-        for scene in scenes
-        for top in range(0, height, CORE)
-        for left in range(0, width, CORE)
-    ]
-    return padded(np.stack(chips), MARGIN - margin, outside)
 
 
 def simulated(seeds, *, stages=False, size=512):

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
+
+from .classes import NO_DATA
 
 MARGIN = 16  # pixels of context around each chip's core
 CORE = 128
@@ -30,6 +34,29 @@ class Chips:
     label: np.ndarray  # (chips, side, side) uint8: a class value, or NO_DATA
     scene: np.ndarray  # (chips,) the index into `scenes`
     scenes: list[SceneInfo]
+
+    @classmethod
+    def of_arrays(
+        cls,
+        images: Sequence[np.ndarray],
+        bags: Sequence[np.ndarray],
+        scenes: list[SceneInfo],
+        labels: Sequence[np.ndarray] | None = None,
+    ) -> Chips:
+        """Cut up whole scenes (bands, h, w), with their bags and labels (h, w)."""
+        labels = (
+            [np.full(own.shape, NO_DATA, np.uint8) for own in bags] if labels is None else labels
+        )
+        bags = [
+            np.where(np.isnan(image[0]), NO_BAG, own.astype(np.int32))
+            for image, own in zip(images, bags)
+        ]
+        pixels = [_cut(image, np.nan, MARGIN) for image in images]
+        bag = np.concatenate([_cut(own, NO_BAG, 0) for own in bags])
+        label = np.concatenate([_cut(own, NO_DATA, 0) for own in labels])
+        scene = np.repeat(np.arange(len(pixels)), list(map(len, pixels)))
+        chips = cls(np.concatenate(pixels), bag, label, scene, scenes)
+        return chips.with_only(np.ones(bag.max() + 1, bool))
 
     def with_only(self, bags: np.ndarray) -> Chips:
         """The chips that hold any of the bags in the mask, and no other bags in them."""
@@ -111,3 +138,20 @@ def map_probabilities(positions: np.ndarray, fractions: np.ndarray) -> np.ndarra
     won = positions == np.arange(len(fractions))[:, None, None]
     probabilities = np.where(won, np.maximum(fractions, fractions.max(0) + 0.1), fractions)
     return (probabilities / probabilities.sum(0)).astype(np.float32)
+
+
+def padded(
+    array: np.ndarray, margin: int, value: float, more: Sequence[int] = (0, 0)
+) -> np.ndarray:
+    """Pad the last two axes by `margin`, and by so many `more` rows and columns at their ends."""
+    sides = [(margin, margin + extra) for extra in more]
+    return np.pad(array, [(0, 0)] * (array.ndim - 2) + sides, constant_values=value)
+
+
+def _cut(scene: np.ndarray, outside: float, context: int) -> np.ndarray:
+    """Turn (..., h, w) into (chips, ..., side, side). A margin is `outside` past `context`."""
+    (height, width), side = scene.shape[-2:], CORE + 2 * context
+    scene = padded(scene, context, outside, (-height % CORE, -width % CORE))
+    corners = product(range(0, height, CORE), range(0, width, CORE))
+    chips = [scene[..., top : top + side, left : left + side] for top, left in corners]
+    return padded(np.stack(chips), MARGIN - context, outside)

@@ -185,6 +185,9 @@ class FoldScore:
     pixels: int
     proportion_error: float | None
     accuracy: float | None
+    concentration_r2: float | None = None
+    stage_f1: float | None = None
+    partial_errors: list[float] | None = None  # by class
 
 
 @dataclass(frozen=True)

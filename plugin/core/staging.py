@@ -14,6 +14,7 @@ from .errors import UserError
 from .i18n import tr
 
 STYLE = ".qml"
+_SCRATCH = "scratch"
 _NO_LAYERS = ("", STYLE, ".html", ".floewise", ".qgz", ".qgs")
 # What readers leave beside a file, and would apply to its replacement.
 _ENDINGS = (".aux.xml", ".ovr", ".msk", "-wal", "-shm")
@@ -103,6 +104,16 @@ class Staging:
         self._folders[final] = folder
         return str(folder / final.name)
 
+    def scratch(self, staged: str) -> str:
+        """Name a working file on the same disk as a staged one. It is removed with the staging."""
+        folder = Path(staged).parent / _SCRATCH
+        folder.mkdir()
+        return str(folder / Path(staged).name)
+
+    def withdraw(self, destination: str) -> None:
+        """Give up an output that was staged."""
+        shutil.rmtree(self._folders.pop(Path(os.path.realpath(destination))))
+
     def shares_style(self, destination: str) -> bool:
         """Whether another layer's file, there already or yet to come, has the same stem."""
         final = Path(os.path.realpath(destination))
@@ -143,7 +154,7 @@ class Staging:
         (folder / final.name).replace(final)
         for stale in with_sidecars(final)[1:]:
             stale.unlink(missing_ok=True)
-        for sidecar in folder.iterdir():
+        for sidecar in set(folder.iterdir()) - {folder / _SCRATCH}:
             target = final.with_name(sidecar.name)
             if sidecar.suffix != STYLE or not self._is_anothers_style(target, sidecar):
                 sidecar.replace(target)

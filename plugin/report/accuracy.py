@@ -21,6 +21,9 @@ class MethodScore:
     pixels: int
     proportion_error: float | None
     accuracy: float | None
+    concentration_r2: float | None = None
+    stage_f1: float | None = None
+    partial_errors: list[float] | None = None  # by class
 
 
 def percent(share: float | None) -> str:
@@ -94,6 +97,8 @@ def cross_validation_report(
     measures = [
         ("proportion_error", tr("Error of held-out shares")),
         ("accuracy", tr("Pixel accuracy")),
+        ("concentration_r2", tr("Concentration R²")),
+        ("stage_f1", tr("Stage F1")),
     ]
     measures = [
         (key, title) for key, title in measures if any(getattr(s, key) is not None for s in scores)
@@ -107,7 +112,11 @@ def cross_validation_report(
     def pooled(method: str, key: str) -> float:
         values, weights = folds(method, key)
         power = 2 if key == "proportion_error" else 1
-        return float(np.average(values**power, weights=weights) ** (1 / power))
+        return (
+            float(np.average(values**power, weights=weights) ** (1 / power))
+            if len(values)
+            else np.nan
+        )
 
     page.heading(tr("Held-out bags"))
     rows = [[method, *(percent(pooled(method, key)) for key, _ in measures)] for method in methods]

@@ -24,6 +24,13 @@ class Progress:
         self._next_estimate = 0.0
         self._begun = False
 
+    def quiet(self) -> Progress:
+        """Make one for a small piece of the work. It says nothing, but hears Cancel."""
+        feedback = QgsProcessingFeedback(False)
+        own = Progress(feedback)
+        own.check_canceled = self.check_canceled  # type: ignore[method-assign]
+        return own
+
     def part(self, start: float, end: float) -> None:
         """The steps that follow share this stretch of the bar, in percent."""
         self._part = (start, end)

@@ -24,6 +24,8 @@ _COLUMNS: dict[str, type] = {
     "pixels": int,
     "proportion_error": float,
     "accuracy": float,
+    "concentration_r2": float,
+    "stage_f1": float,
 }
 
 
@@ -95,8 +97,16 @@ class CrossValidate(Algorithm):
         truths = [ClassRaster.of_layer(layer) for layer in run.values.layers(keys.TRUTH)]
         scores = cross_validate(engine, scenes, truths, run.inputs.matcher(), design, run.progress)
 
-        rows = [[getattr(score, name) for name in _COLUMNS] for score in scores]
-        run.outputs.write_layer(keys.OUTPUT, Table.of_rows(_COLUMNS, rows))
+        errors = {f"error_{k}": float for k in range(len(scenes[0].classes))}
+        unknown = [None] * len(errors)
+        rows = [
+            [
+                *(getattr(score, name) for name in _COLUMNS),
+                *(score.partial_errors or unknown),
+            ]
+            for score in scores
+        ]
+        run.outputs.write_layer(keys.OUTPUT, Table.of_rows(_COLUMNS | errors, rows))
         if report:
             setting = [
                 (tr("Scenes"), len(scenes)),

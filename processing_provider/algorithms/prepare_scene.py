@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import (
     QgsProcessingParameterCrs,
+    QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFile,
     QgsProcessingParameterRasterDestination,
 )
@@ -40,6 +39,7 @@ class PrepareScene(Algorithm):
                 "Any other raster is resampled, with its backscatter in dB. For an export with one "
                 "file per polarisation, choose any of the files: the others are found beside it."
             ),
+            tr("An AI4Arctic or ASID netCDF file gives its ice chart too."),
             tr("Larger pixels have less speckle. Use one size for all the scenes of a model."),
         ]
 
@@ -49,13 +49,17 @@ class PrepareScene(Algorithm):
         )
         return [
             QgsProcessingParameterFile(keys.INPUT, tr("Product or raster")),
-            parameters.whole_number(keys.PIXEL_SIZE, tr("Pixel size in metres"), 80, 1, 10_000),
-            parameters.switch(
-                keys.INCIDENCE, tr("Add the incidence angle as a band"), default=True
-            ),
+            *parameters.preparation_options(),
             parameters.advanced(crs),
             parameters.unit(),
             QgsProcessingParameterRasterDestination(keys.OUTPUT, tr("Scene")),
+            QgsProcessingParameterFeatureSink(
+                keys.CHART,
+                tr("Ice chart"),
+                parameters.POLYGONS,
+                optional=True,
+                createByDefault=False,
+            ),
         ]
 
     def resolved(self, parameters: dict[str, Any]) -> dict[str, Any]:
@@ -67,40 +71,24 @@ class PrepareScene(Algorithm):
         return parameters
 
     def work(self, run: Run) -> None:
-        from ...plugin.geo.raster.dates import ACQUIRED
-        from ...plugin.geo.raster.writer import RasterWriter
-        from ...plugin.geo.sar.preparing import open_product, prepare
-        from ...plugin.geo.sar.stacking import open_exports, stack
-        from ...plugin.geo.vector.files import files_behind
+        from ...plugin.geo.charts.chart_styles import style_chart
         from ...plugin.geo.vector.styles import style_backscatter
+        from ...plugin.workflows.preparing import Preparation, prepare_scene
 
-        source, size = run.values.path(keys.INPUT), run.values.integer(keys.PIXEL_SIZE)
-        crs, progress = run.values.crs(keys.CRS), run.progress
+        source, crs = Path(run.values.path(keys.INPUT)), run.values.crs(keys.CRS)
         if crs.isGeographic():
             raise UserError(tr("Choose a CRS in metres, or leave it empty."))
         path = run.outputs.raster(keys.OUTPUT, style_backscatter)
+        run.outputs.layer(keys.CHART)
         run.outputs.name_after(
-            Path(source).parent.stem if source.endswith((".safe", ".xml")) else Path(source).stem
+            (source.parent if source.suffix in (".safe", ".xml") else source).stem
         )
-        scratch = run.ending.enter_context(TemporaryDirectory(dir=Path(path).parent))
-
-        progress.step(tr("Calibrating"), 0.45)
-        product = open_product(source)
-        if product is None:
-            exports = open_exports(source, run.inputs.unit())
-            run.staging.protect(file for each in exports for file in files_behind(each.source))
-            scene = stack(exports, size, crs.toWkt(), progress)
-        else:
-            run.staging.protect(product.files)
-            if not run.values.boolean(keys.INCIDENCE):
-                product = replace(product, incidence=None)
-            scene = prepare(product, size, crs.toWkt(), f"{scratch}/radar.tif", progress)
-
-        progress.step(tr("Writing the scene"), 0.9)
-        with RasterWriter(path, scene.grid, scene.bands, floats=True) as writer:
-            writer.note(ACQUIRED, scene.started)
-            for window, values in scene.blocks:
-                writer.write(window, values)
-                progress.progress(window.top / scene.grid.height)
-            progress.step(tr("Adding overviews"), 1)
-            writer.finish(progress)
+        size, incidence = run.values.integer(keys.PIXEL_SIZE), run.values.boolean(keys.INCIDENCE)
+        how = Preparation(size, incidence, crs.toWkt(), run.inputs.unit())
+        chart = prepare_scene(run.values.path(keys.INPUT), path, how, run.staging, run.progress)
+        if run.values.has(keys.CHART):
+            if chart is None:
+                raise UserError(
+                    tr("{name} holds no ice chart. Leave that output empty.", name=source.name)
+                )
+            run.outputs.write_layer(keys.CHART, chart, style_chart)

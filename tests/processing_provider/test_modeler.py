@@ -8,7 +8,7 @@ from qgis.core import (
     QgsProcessingModelChildParameterSource,
 )
 
-from floewise.tests.gis import Log, speckle, write_raster
+from floewise.tests.gis import Log, run, speckle, write_raster
 
 Source = QgsProcessingModelChildParameterSource
 
@@ -24,11 +24,14 @@ def test_every_algorithm_as_a_step(tmp_path):
         {"RASTER": scene, "CHART": ("examplescene", "CHART")},
         {"METHOD": 3, "FEATURES": 0},
     )
+    files = {"RASTER": "s_20200301.tif", "CHART": "c_20200301.gpkg"}
+    run("examplescene", SIZE=128, **{k: tmp_path / "archive" / v for k, v in files.items()})
     steps = {
         "floewise:setupengine": {},
         "floewise:preparescene": {"INPUT": write_raster(tmp_path / "x_HH.tif", speckle(9, 9))},
         "floewise:examplescene": {"SIZE": 192},
         "floewise:extractbags": charted,
+        "floewise:bagsfromfolder": {"SCENES": str(tmp_path / "archive")},
         "floewise:mapfromchart": charted | quickly,
         "floewise:train": {"BAGS": bags, **quickly},
         "floewise:classify": {"RASTER": scene, "MODEL": ("train", "MODEL"), "BAGS": bags},

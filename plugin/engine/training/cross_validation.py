@@ -6,8 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from ...core.chart_scores import chart_scores, partial_errors
 from ...core.chips import Bounds
-from ...core.classes import NO_DATA
+from ...core.classes import ICE_AND_WATER, NO_DATA, STAGES
 from ...core.protocol import FoldScore, HoldFolds, Settings
 from ...core.reporting import Reporter, Silent
 from ..device import Device
@@ -40,7 +41,14 @@ def score_fold(
     logits = logits_at(Classifier(model, conversions[0], device), samples, points, Silent())
     true = samples.label[points]
     right = (logits.argmax(1) == true)[true != NO_DATA]
+    expected = samples.expected_shares(points, logits)
+    scores = chart_scores(samples.bounds, expected, samples.sizes)
     return FoldScore(
+        concentration_r2=scores.concentration_r2
+        if tuple(folds.classes) in (ICE_AND_WATER, STAGES)
+        else None,
+        stage_f1=scores.stage_f1 if tuple(folds.classes) == STAGES else None,
+        partial_errors=partial_errors(samples.bounds, expected).tolist(),
         pixels=int(samples.sizes.sum()),
         proportion_error=samples.proportion_error(samples.shares(points, logits)),
         accuracy=float(right.float().mean()) if len(right) else None,

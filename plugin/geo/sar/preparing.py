@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from osgeo import gdal
+from osgeo import gdal, gdal_array
+from qgis.core import QgsGeometry
 
 from ...core.errors import UserError
 from ...core.i18n import tr
 from ...core.reporting import Reporter
 from ..raster.control_points import projected
 from ..raster.grid import Grid, Window
+from ..raster.rasterize import NOTHING, polygons_of
+from .ai4arctic import open_ai4arctic
 from .products import Product
 from .radarsat import open_radarsat
 from .sentinel1 import open_sentinel1
@@ -22,6 +26,7 @@ from .sentinel1 import open_sentinel1
 FLOOR_DB = -40.0  # denoising leaves powers of zero and less
 _STRIP_ROWS = 256
 _WARP_SIDE = 1024
+_CHART_CELLS_ACROSS = 1500
 
 
 @dataclass(frozen=True)
@@ -54,7 +59,7 @@ def product_file(path: str) -> str | None:
 def open_product(path: str) -> Product | None:
     file = product_file(path)
     if file is None:
-        return None
+        return open_ai4arctic(path)
     return open_radarsat(file) if file.endswith(".xml") else open_sentinel1(file.rpartition("/")[0])
 
 
@@ -99,10 +104,7 @@ def prepare(
         radar.FlushCache()
         reporter.progress(top / height)
 
-    points, wkt = projected(product.control_points, product.control_crs, wkt)
-    radar.SetGCPs(
-        [gdal.GCP(p.GCPX, p.GCPY, 0, p.GCPPixel / looks, p.GCPLine / looks) for p in points], wkt
-    )
+    wkt = _tie(radar, product, looks, wkt)
     sizing = {"xRes": pixel_size, "yRes": pixel_size, "targetAlignedPixels": True}
     view = gdal.Warp("", radar, format="VRT", tps=True, dstNodata=np.nan, **sizing)
     grid = Grid(view.RasterXSize, view.RasterYSize, view.GetGeoTransform(), wkt)
@@ -114,3 +116,42 @@ def prepare(
                 source.FlushCache()
 
     return Prepared(grid, bands, product.started, blocks([view, radar]))
+
+
+def _tie(dataset: gdal.Dataset, product: Product, step: int, wkt: str) -> str:
+    """Give the product's control points to a dataset of every `step` pixels. Returns their CRS."""
+    points, wkt = projected(product.control_points, product.control_crs, wkt)
+    dataset.SetGCPs(
+        [gdal.GCP(p.GCPX, p.GCPY, 0, p.GCPPixel / step, p.GCPLine / step) for p in points], wkt
+    )
+    return wkt
+
+
+def chart_polygons(product: Product, grid: Grid) -> list[tuple[QgsGeometry, dict[str, str]]]:
+    """Outline the chart that a product holds, if any, on its prepared grid."""
+    chart, cells = product.chart, grid.coarsened(grid.step_for(_CHART_CELLS_ACROSS))
+    if chart is None:
+        return []
+    step = max(max(product.width, product.height) // _CHART_CELLS_ACROSS, 1)
+    height = max(_STRIP_ROWS // step, 1) * step
+    strips = (
+        chart.numbers(top, min(height, product.height - top))
+        for top in range(0, product.height, height)
+    )
+    numbers = np.vstack([strip[step // 2 :: step, step // 2 :: step].copy() for strip in strips])
+    numbers = np.where(np.isin(numbers, list(chart.codes)), numbers, NOTHING).astype(np.int32)
+    placed = np.full((cells.height, cells.width), NOTHING, np.int32)
+    source, target = (
+        gdal.Translate("", gdal_array.OpenArray(numbers), format="MEM"),
+        gdal_array.OpenArray(placed),
+    )
+    _tie(source, product, step, grid.wkt)
+    cells.georeference(target)
+    gdal.Warp(target, source, tps=True)
+    target.FlushCache()
+    parts = defaultdict(list)
+    for index, (number, shape) in enumerate(polygons_of(placed, cells)):
+        parts[number, 0 if chart.is_by_polygon else index].append(shape.makeValid())
+    return [
+        (QgsGeometry.unaryUnion(own), chart.codes[number]) for (number, _), own in parts.items()
+    ]

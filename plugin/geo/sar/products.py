@@ -20,6 +20,15 @@ class Channel:
 
 
 @dataclass(frozen=True)
+class ChartRaster:
+    """An ice chart in a product's own geometry."""
+
+    numbers: Rows
+    codes: dict[int, dict[str, str]]  # of SIGRID-3, by number. Other numbers are not charted.
+    is_by_polygon: bool  # Otherwise each number is a kind of ice, which many polygons may share.
+
+
+@dataclass(frozen=True)
 class Product:
     channels: list[Channel]
     width: int
@@ -30,6 +39,7 @@ class Product:
     started: str
     incidence: Rows | None  # degrees
     files: list[str]
+    chart: ChartRaster | None = None
 
 
 def in_usual_order(channels: list[Channel]) -> list[Channel]:
