@@ -12,7 +12,7 @@ import sys
 from floewise.tests.paths import ROOT
 
 ENGINE = ("networks", "queries", "clicks", "accuracy", "detail", "parts", "table1")
-IN_QGIS = ("real_ice", "drafts", "installed", "labelling", "scale")
+IN_QGIS = ("real_ice", "drafts", "missed_ice", "installed", "labelling", "scale")
 
 
 def main():

@@ -5,8 +5,10 @@ import shutil
 import subprocess
 import time
 from contextlib import suppress
+from datetime import date, timedelta
 
 import numpy as np
+from osgeo import gdal
 
 from floewise.tests import products
 from floewise.tests.benchmarks.fresh import fresh_install
@@ -15,7 +17,7 @@ from floewise.tests.benchmarks.report import table
 from floewise.tests.paths import REAL_DATA
 
 SIDES = (1000, 3162, 10_000)  # ten times the pixels and the polygons at each step
-PEER_SIDE = 3162  # Orfeo ToolBox is spared the largest, which takes it minutes
+MIDDLE_SIDE = SIDES[1]
 HEADER = ("Work", "Seconds", "Peak memory (GB)", "Peak temporary disk (MB)")
 SCENE, MODEL = {"RASTER": "scene.tif"}, {"MODEL": "m.floewise"}
 JOBS = {
@@ -86,14 +88,46 @@ def timings(install, side):
 
     for title, parameters in JOBS.items():
         yield row(title, *ours(install, title.split(",")[0], **parameters))
-    if side == PEER_SIDE and shutil.which("otbcli_ImageClassifier"):
+    if shutil.which("otbcli_ImageClassifier"):
         for learner in ("rf", "libsvm"):
-            plain = {"PATH": "/usr/bin:/bin"}, install.folder
-            training = "-io.il scene.tif -io.vd labels.gpkg -sample.vfn class"
-            training += f" -sample.vtr 0 -io.out otb.txt -classifier {learner}"
-            measured(["otbcli_TrainImagesClassifier", *training.split()], *plain)
-            mapping = "otbcli_ImageClassifier -in scene.tif -model otb.txt -out otb.tif uint8"
-            yield row(f"Orfeo ToolBox {learner}", *measured(mapping.split(), *plain))
+            yield row(f"Orfeo ToolBox {learner}", *orfeo(install, learner))
+
+
+def orfeo(install, learner):
+    plain = {"PATH": "/usr/bin:/bin"}, install.folder
+    training = "-io.il scene.tif -io.vd labels.gpkg -sample.vfn class"
+    training += f" -sample.vtr 0 -io.out otb.txt -classifier {learner}"
+    measured(["otbcli_TrainImagesClassifier", *training.split()], *plain)
+    mapping = "otbcli_ImageClassifier -in scene.tif -model otb.txt -out otb.tif uint8"
+    return measured(mapping.split(), *plain)
+
+
+def a_days_chart(install):
+    """Ten copies of the largest map lie in two rows, and overlap by a fifth."""
+    maps = [f"map_20200302T{hour:02}00.tif" for hour in range(10)]
+    for number, name in enumerate(maps):
+        copy = gdal.OpenEx(
+            shutil.copy(install.folder / "map.tif", install.folder / name), gdal.OF_UPDATE
+        )
+        copy.SetGeoTransform((number % 5 * 8e5 - 2e6, 100, 0, number // 5 * 8e5, 0, -100))
+        del copy
+    update = {"RASTERS": maps, "CHART": "d.gpkg", "OUTPUT": "u.gpkg", "REPORT": "u.html"}
+    yield "updatechart, ten of the largest maps", *ours(install, "updatechart", **update)
+    yield "publishchart, of that", *ours(install, "publishchart", CHART="u.gpkg", OUTPUT="out")
+
+
+def a_folder(install, count=500):
+    """Each scene has a day and a chart of its own."""
+    folder = install.folder / "season"
+    folder.mkdir()
+    make_inputs(folder, MIDDLE_SIDE)
+    for day in (date(2020, 1, 1) + timedelta(number) for number in range(count)):
+        scene = gdal.Translate(str(folder / f"{day:%Y%m%d}.vrt"), str(folder / "scene.tif"))
+        scene.SetGeoTransform((day.toordinal() % count / 100, 100, 0, 0, 0, -100))
+        del scene
+        shutil.copy(folder / "chart.gpkg", folder / f"{day:%Y%m%d}.gpkg")
+    figures = ours(install, "bagsfromfolder", SCENES=folder, OUTPUT="season.gpkg")
+    yield f"bagsfromfolder, {count} scenes {MIDDLE_SIDE:,} square", *figures
 
 
 def in_window(install):
@@ -106,6 +140,8 @@ def in_window(install):
 
 
 def others(install):
+    yield from a_days_chart(install)
+    yield from a_folder(install)
     if REAL_DATA.exists():
         random = np.random.default_rng(0)
 
@@ -120,6 +156,6 @@ def others(install):
     for count in (10, 100):
         figures = ours(install, "train", BAGS=bags[:count], EFFORT=0, **MODEL)
         yield f"train on {count} of the largest scenes, quick", *figures
-    make_inputs(install.folder, PEER_SIDE, labels=5000)
+    make_inputs(install.folder, MIDDLE_SIDE, labels=5000)
     figures = ours(install, "mapfromlabels", **JOBS["mapfromlabels"])
-    yield f"mapfromlabels, {PEER_SIDE:,} square, ten times the labels", *figures
+    yield f"mapfromlabels, {MIDDLE_SIDE:,} square, ten times the labels", *figures

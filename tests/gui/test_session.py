@@ -155,6 +155,17 @@ def test_labels_of_version_1_open_whole_and_the_old_file_is_kept(tmp_path):
     scene.release()
 
 
+def test_labels_of_version_2_open_whole(tmp_path):
+    folder = shutil.copytree(FIXTURES / "v2", tmp_path / "copy")
+    scene = Scene(str(folder / "scene.tif"))
+    labels = LabelLayer.at(str(folder / "labels.gpkg"), scene).by_pixel.values()
+    assert [(label.name, round(label.shape.area() / 200**2)) for label in labels] == [
+        ("water", 1),
+        ("ice", 6),
+    ]
+    scene.release()
+
+
 def test_each_temporary_map_has_random_points_of_its_own(scene, tmp_path, monkeypatch):
     monkeypatch.setattr(validation, "profile_folder", lambda: tmp_path)
     files = set()

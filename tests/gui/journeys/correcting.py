@@ -26,16 +26,14 @@ from journeys.screen import (
     window,
 )
 
-truth = gdal.Open(FACTS["truth"]).ReadAsArray().ravel()
 
-
-def error_of(layer):
+def error_of(layer, truth):
     mapped = gdal.Open(layer.source()).ReadAsArray().ravel()
     assert (mapped[truth == 255] == 255).all()
     return (mapped != truth)[truth != 255].mean()
 
 
-def journey():
+def mapping_and_opening_the_dock():
     plugin = qgis.utils.plugins["floewise"]
     later(plugin.actions["map"].trigger)
     yield main_dialog
@@ -51,10 +49,23 @@ def journey():
 
     iface.setActiveLayer(mapped)
     plugin.actions["correct"].trigger()
-    control, dock = plugin.labelling, plugin.labelling.dock
-    session, overlay = control.session, control.view.overlay
-    window.resizeDocks([dock], [350], Qt.Orientation.Horizontal)
+    window.resizeDocks([plugin.labelling.dock], [350], Qt.Orientation.Horizontal)
     yield pause()
+    return mapped, plugin.labelling
+
+
+def training(dock):
+    later(lambda: click(dock.save))
+    yield lambda: shown(QFileDialog)
+    QTest.keyClick(shown(QFileDialog).findChild(QLineEdit, "fileNameEdit"), Qt.Key.Key_Return)
+    yield lambda: layer_named("scene_corrected")
+    return layer_named("scene_corrected")
+
+
+def journey():
+    truth = gdal.Open(FACTS["truth"]).ReadAsArray().ravel()
+    mapped, control = yield from mapping_and_opening_the_dock()
+    session, overlay, dock = control.session, control.view.overlay, control.dock
     assert Path(canvas.layers()[-1].source()) == Path(FACTS["scene"])
     assert mapped not in canvas.layers()
     for count in range(20):
@@ -68,9 +79,4 @@ def journey():
     assert session.classes == ["water", "ice"]
     assert dock.profile.captions()[1].startswith("HV\n")
     picture("correcting")
-
-    later(lambda: click(dock.save))
-    yield lambda: shown(QFileDialog)
-    QTest.keyClick(shown(QFileDialog).findChild(QLineEdit, "fileNameEdit"), Qt.Key.Key_Return)
-    yield lambda: layer_named("scene_corrected")
-    assert error_of(layer_named("scene_corrected")) < 0.9 * error_of(mapped)
+    assert error_of((yield from training(dock)), truth) < 0.9 * error_of(mapped, truth)
