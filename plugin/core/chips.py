@@ -101,6 +101,10 @@ class Bounds:
     def informative(self) -> np.ndarray:
         return np.asarray(((self.lower > 0) | (self.upper < 1)).any(1))
 
+    def ruled_out(self) -> np.ndarray:
+        """Mark what each bag holds a tenth of at most, as open water does ice."""
+        return self.upper <= 0.1
+
     def misfit(self, shares: np.ndarray) -> np.ndarray:
         """Per bag, the least share of its pixels that must change class to meet the bounds."""
         excess = np.maximum(shares - self.upper, 0).sum(1)

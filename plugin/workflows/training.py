@@ -18,7 +18,7 @@ from ..geo.raster.resampling import SceneView
 from ..geo.raster.scene import Scene
 from ..geo.samples.bags import Bag, SceneBags, bounds_of
 from ..geo.samples.chips import sample_chips
-from ..geo.samples.labels import NO_LABELS, Labels
+from ..geo.samples.labels import NO_LABELS, LabelledPixels, Labels
 from ..geo.vector.coastline import Coast
 from ..geo.vector.reproject import rings_of
 from ..report.training import BagName, training_report
@@ -41,8 +41,13 @@ class TrainingOptions:
 
 
 def train(
-    engine: Engine, scenes: Sequence[SceneBags], options: TrainingOptions, progress: Progress
+    engine: Engine,
+    scenes: Sequence[SceneBags],
+    options: TrainingOptions,
+    progress: Progress,
+    labelled: Sequence[LabelledPixels] = (),
 ) -> protocol.ModelInfo:
+    """Each scene's `labelled` pixels, if given, stand for the labels among the options."""
     progress.step(tr("Reading the scenes"), 0.08)
     start, views = open_optional_model(engine, options.start_model, progress), []
     if start:
@@ -52,9 +57,9 @@ def train(
             for found in scenes
         ]
     classes = list(scenes[0].classes)
-    labelled = [NO_LABELS] * len(scenes)
-    if options.labels:
+    if options.labels and not labelled:
         labelled = options.labels.on([s.scene for s in scenes], dict(enumerate(classes)), progress)
+    labelled = labelled or [NO_LABELS] * len(scenes)
     bags = [bag for found in scenes for bag in found.bags]
     bounds = bounds_of(bags)
     job = protocol.Train(

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from floewise.plugin.core.classes import NO_DATA
 from floewise.plugin.core.enums import Effort
 from floewise.plugin.core.protocol import Settings
 from floewise.plugin.core.reporting import Silent
@@ -87,5 +88,9 @@ def corrected(seed):
         corrector = corrector_for(image, noted, pool_of(truth, seed), scenes)
         analyst = Analyst(corrector, noted, truth, scenes.classes, error=error, seed=seed)
         analyst.answer_until(CORRECTIONS)
-        maps += [analyst.preview(), mapped(analyst.painted[None], model)[1].argmax(0)]
+        # As in `correctmap`, the preview labels the bags whose chart the analyst has overruled.
+        preview, bag, known = analyst.preview(), scenes.bag[0], analyst.painted != NO_DATA
+        overruled = bag[known][scenes.bounds.ruled_out()[bag[known], analyst.painted[known]]]
+        labels = np.where(np.isin(bag, overruled) & ~known, preview, analyst.painted)
+        maps += [preview, mapped(labels[None].astype(np.uint8), model)[1].argmax(0)]
     return [(each != truth).mean() for each in maps]
