@@ -29,7 +29,7 @@ class Rasterizer:
         west, east, north, south = self._boxes
         near = (east >= window.left) & (west <= window.left + window.width)
         near &= (south >= window.top) & (north <= window.top + window.height)
-        if not near.any():
+        if not (near.any() and indices.size):  # GDAL crashes on an empty raster.
             return indices
         _source, layer = _layer_of_indices()
         for position in np.flatnonzero(near):
