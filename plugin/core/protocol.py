@@ -217,6 +217,7 @@ class OpenScene(Job[ClassifierInfo]):
     device: DeviceChoice
     reduced_precision: bool
     trusted: bool  # whether to map it even if the model has not seen its like
+    scene_ids: list[str]
 
 
 @dataclass(frozen=True)
@@ -389,7 +390,6 @@ class LearnLabels(Job[Learnt]):
     shapes: dict[str, list[str]]  # as the labels in ModelInfo
     at_sea: bool
     groups: np.ndarray  # Labelled pixels of one group are held out together.
-    travels: bool  # whether it is for other scenes too
 
 
 @dataclass(frozen=True)

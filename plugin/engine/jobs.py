@@ -84,7 +84,7 @@ class Jobs:
 
     @do.register
     def _open_scene(self, job: protocol.OpenScene) -> protocol.ClassifierInfo:
-        model = self._models[job.model]
+        model = self._models[job.model].for_scene(job.scene_ids)
         device = device_for(model.method, choose_device(job.device, reduced=job.reduced_precision))
         self._reporter.info(device.explanation)
         blocks = sample_blocks(torch.from_numpy(job.sample), job.scene)
@@ -153,7 +153,8 @@ class Jobs:
     @do.register
     def _learn_labels(self, job: protocol.LearnLabels) -> protocol.Learnt:
         learner = cast(Learner, self._learners[job.pool])
-        model, held_out = learner.model(job.labels, job.values, job.groups, travels=job.travels)
+        model, held_out = learner.model(job.labels, job.values, job.groups)
+        model = replace(model, summary=model.summary | {"scene": next(iter(job.shapes))})
         return protocol.Learnt(
             self._keep_model(_with_origin(model, job.shapes, job.at_sea)), held_out
         )

@@ -43,7 +43,7 @@ class Background(QObject):
             except Canceled:
                 return
             except Exception as error:
-                outcome = self.failed.emit, message_for(error)
+                outcome = self._fail, message_for(error)
             self._arrived.emit((topic, ticket, *outcome))
 
         self._thread.submit(attempt)
@@ -60,6 +60,11 @@ class Background(QObject):
         if self._newest.get(topic) is ticket:
             del self._newest[topic]
             then(result)
+        elif then == self._fail and not self._closed:
+            then(result)  # It has stopped the engine, whichever job came next.
+
+    def _fail(self, message: str) -> None:
+        self.failed.emit(message)
 
     def info(self, message: str) -> None:
         self.informed.emit(message)

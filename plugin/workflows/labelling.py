@@ -123,15 +123,12 @@ class Labeller:
         classes: dict[int, str],
         *,
         at_sea: bool = False,
-        travels: bool = False,
     ) -> protocol.Learnt:
         known = self._known(by_id(labelled, self._scene), list(classes.values()))
         rows, columns = np.divmod(known.ids, self._view.grid.width)
         groups = rows // _GROUP_SIDE * 7919 + columns // _GROUP_SIDE  # Neighbours would flatter.
         shapes = {self._scene.id: list(labelled.shapes)}
-        job = protocol.LearnLabels(
-            self._pool, known, list(classes), shapes, at_sea, groups, travels
-        )
+        job = protocol.LearnLabels(self._pool, known, list(classes), shapes, at_sea, groups)
         return self._engine.call(job, self._reporter)
 
     def preview(

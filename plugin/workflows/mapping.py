@@ -80,6 +80,7 @@ class Mapper:
             options.device,
             options.reduced_precision,
             options.trusted,
+            list(scene.ids),
         )
         self._classifier = engine.call(job, progress)
 

@@ -76,9 +76,8 @@ class MapFromLabels(Algorithm):
         labeller = Labeller.with_random_pool(
             engine, scene, sea, seed, progress, start=start, spatial=spatial
         )
-        portable = labeller.learn(labelled, classes, at_sea=at_sea, travels=True)
-        save_model(engine, portable.model, model_path, progress)
-        learnt = labeller.learn(labelled, classes)
+        learnt = labeller.learn(labelled, classes, at_sea=at_sea)
+        save_model(engine, learnt.model, model_path, progress)
 
         progress.part(15, 100)
         colours = colours_of(run.values.layer(keys.LABELS), labels.field)

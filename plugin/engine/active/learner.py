@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -51,16 +52,23 @@ class Learner(Adviser):
         return fitted and (SHARPNESS * fitted[0].decide(features)).softmax(1)
 
     def model(
+        self, labels: PixelLabels, values: list[int], groups: np.ndarray
+    ) -> tuple[Model, np.ndarray]:
+        """Also returns the confusion matrix of the labels, each of `groups` held out in turn."""
+        model, matrix = self._model(labels, values, groups, travels=False)
+        if self.pool.extractor.is_placed:
+            portable = self._model(labels, values, groups[:0], travels=True)[0]
+            model = replace(portable, home=model.network)
+        return model, matrix
+
+    def _model(
         self, labels: PixelLabels, values: list[int], groups: np.ndarray, *, travels: bool
     ) -> tuple[Model, np.ndarray]:
-        """Also returns the confusion matrix of the labels, each of `groups` held out in turn.
-
-        A model that `travels` to other scenes knows nothing of where in this one a pixel lies.
-        """
+        """A model that `travels` to other scenes knows nothing of where a pixel lies."""
         features, targets, weights = self._samples(labels)
         extractor, classes = self.pool.extractor, len(labels.classes)
         extractor = extractor.unplaced() if travels else extractor
-        count = features.shape[1] - 2 * (self.pool.extractor.is_placed and travels)
+        count = features.shape[1] - 2 * travels
         scale = torch.ones(count)
         matrix = _held_out(features[:, :count], targets, weights, classes, groups)
         if extractor.bands_alone:

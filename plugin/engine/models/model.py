@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import json
 import math
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Union
 
@@ -34,7 +35,7 @@ _DAMAGE = (
     ValueError,
     RuntimeError,
 )
-_WEIGHTS = "network."
+_WEIGHTS, _HOME = "network.", "home."
 
 Network = Union[UNet, PatchNetwork, TextureMachine, LabelMachine]
 
@@ -55,6 +56,12 @@ class Model:
     summary: dict[str, Any] = field(default_factory=dict)
     # By scene id, the WKT in pixels of the labels that it learnt from, which cannot test it.
     labels: dict[str, list[str]] = field(default_factory=dict)
+    # A second network also knows where pixels lie, and so maps only the summary's `scene`.
+    home: Network | None = None
+
+    def for_scene(self, ids: Collection[str]) -> Model:
+        is_home = self.summary.get("scene") in ids
+        return replace(self, network=self.home) if self.home and is_home else self
 
     def to_build_on(self) -> UNet | PatchNetwork:
         if not isinstance(self.network, (UNet, PatchNetwork)):
@@ -64,6 +71,8 @@ class Model:
     def save(self, path: str) -> None:
         imagery = dict(vars(self.radiometry))
         arrays = {_WEIGHTS + name: array for name, array in self.network.state_dict().items()}
+        if self.home:  # Safetensors refuses arrays that share their memory.
+            arrays |= {_HOME + name: own.clone() for name, own in self.home.state_dict().items()}
         arrays["blocks"] = imagery.pop("blocks")
         header = {
             "version": FORMAT_VERSION,
@@ -124,10 +133,14 @@ def _read(path: str) -> Model:
     method = Method(header["method"])
     network = _network(method, bands, len(classes), _under(_WEIGHTS, arrays))
     labels = {str(scene): list(map(str, shapes)) for scene, shapes in header["labels"].items()}
-    return Model(method, network, classes, values, learnt, imagery, header["summary"], labels)
+    own = _under(_HOME, arrays)
+    home = _network(Method.LABELS, bands, len(classes), own, is_placed=True) if own else None
+    return Model(method, network, classes, values, learnt, imagery, header["summary"], labels, home)
 
 
-def _network(method: Method, bands: int, classes: int, arrays: dict[str, Tensor]) -> Network:
+def _network(
+    method: Method, bands: int, classes: int, arrays: dict[str, Tensor], *, is_placed: bool = False
+) -> Network:
     if method != Method.LABELS:
         network: Network
         if method in NETWORK_METHODS:
@@ -145,10 +158,12 @@ def _network(method: Method, bands: int, classes: int, arrays: dict[str, Tensor]
         prior = new_network(Method.UNET if is_unet else Method.PUBLISHED, bands, outputs).eval()
         prior.load_state_dict(own)
     _require(len(arrays["features.projection"]) <= bands and len(arrays["vectors"]) > 0)
-    features = Features(arrays["features.projection"], prior, arrays.get("features.denoising"))
+    features = Features(
+        arrays["features.projection"], prior, arrays.get("features.denoising"), is_placed=is_placed
+    )
     machine = LabelMachine(features, **{name: arrays[name] for name in ARRAYS})
     side = 8 + 2 * machine.halo
-    _require(len(machine.decide(torch.zeros(bands, side, side))) == classes)
+    _require(len(machine.decide(torch.zeros(bands + 2 * is_placed, side, side))) == classes)
     return machine
 
 

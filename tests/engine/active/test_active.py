@@ -181,7 +181,7 @@ def test_a_road_one_pixel_wide_survives_labels_in_wide_fields():
     image = np.float32(100 + np.array([12, -9, 6])[:, None, None] * truth + noise)
     learner, ids = learner_for(image, np.arange(truth.size)), 100 * 128 + np.r_[5:60:5, 104:125:2]
     labels = PixelLabels(ids, truth.ravel()[ids], ["field", "road"])
-    model, _ = learner.model(labels, [0, 1], ids, travels=True)
+    model, _ = learner.model(labels, [0, 1], ids)
     assert (classify(model, image, plain_cpu())[0] == truth).all()
 
 
@@ -218,7 +218,8 @@ def test_a_correction_asks_where_the_chart_is_contradicted_and_keeps_charted_wat
 def test_a_label_overrules_the_chart_in_its_own_polygon_but_only_nearby(correcting):
     analyst, truth = correcting
     truth[80:112, 128:180] = 1
-    analyst.click(96, 150)
+    analyst.click(96, 140)
+    analyst.click(96, 165)
     corrected = analyst.preview()
     assert corrected[84:108, 135:170].all()
     assert not corrected[200:, :192].any()
