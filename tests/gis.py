@@ -8,6 +8,7 @@ from qgis.core import QgsFeature, QgsGeometry, QgsProcessingFeedback, QgsProject
 
 from floewise.tests.paths import REAL_DATA
 
+HALVES = np.uint8(np.indices((64, 64))[1] > 31)
 needs_real_data = pytest.mark.skipif(not REAL_DATA.exists(), reason="the real data is absent")
 POLAR = (0, 100, 0, -1_000_000, 0, -100)
 

@@ -10,7 +10,7 @@ from .chips import Bounds
 from .classes import STAGES
 from .scoring import per_class
 
-_DOMINANT = 0.65
+DOMINANT = 0.65  # The challenge and its files name a stage only if it is this much of the ice.
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def chart_scores(charted: Bounds, mapped: np.ndarray, pixels: np.ndarray) -> Cha
         central = charted.central()[known]
         stage = np.where(tenths[known] > 0, central[:, 1:].argmax(1) + 1, 0)
         has_stage = (stage == 0) | (
-            central[:, 1:].max(1) >= _DOMINANT * central[:, 1:].sum(1) - 1e-9
+            central[:, 1:].max(1) >= DOMINANT * central[:, 1:].sum(1) - 1e-9
         )
         found = np.where(own > 0, mapped[known, 1:].argmax(1) + 1, 0)
         matrix = np.zeros((len(STAGES), len(STAGES)))

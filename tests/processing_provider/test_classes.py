@@ -20,6 +20,7 @@ from floewise.plugin.core import i18n
 from floewise.plugin.geo.raster.scene import Scene
 from floewise.plugin.geo.samples.labels import Labels
 from floewise.tests.gis import (
+    HALVES,
     POLAR,
     Log,
     box,
@@ -34,8 +35,6 @@ from floewise.tests.gis import (
     write_raster,
 )
 from floewise.tests.recording import Recording
-
-HALVES = np.uint8(np.indices((64, 64))[1] > 31)
 
 
 @pytest.fixture

@@ -12,6 +12,7 @@ from osgeo import gdal
 from qgis.core import QgsProcessingException, QgsRasterLayer, QgsVectorLayer
 
 from floewise.tests.gis import (
+    HALVES,
     Log,
     box,
     in_project,
@@ -23,8 +24,6 @@ from floewise.tests.gis import (
     speckle,
     write_raster,
 )
-
-HALVES = np.uint8(np.indices((64, 64))[1] > 31)
 
 
 @pytest.fixture

@@ -9,6 +9,7 @@ import numpy as np
 from osgeo import gdal, osr
 
 from ...core.bands import is_in_decibels
+from ...core.chart_scores import DOMINANT
 from ...core.errors import UserError
 from ...core.i18n import tr
 from ..raster.dates import first_time, stamp
@@ -24,7 +25,6 @@ _MEAN_AND_DEVIATION = {
 }
 _LINES_BETWEEN_NODES = 250
 _STAGE_CODES = {1: "81", 2: "83", 3: "87", 4: "91", 5: "95"}
-_DOMINANT = 0.65  # A ready-to-train file names a stage only if it is this much of the ice.
 _EARTH_RADIUS = 6_371_000
 
 
@@ -162,7 +162,7 @@ class _File:
 def _codes(tenths: int, stage: int) -> dict[str, str]:
     """Say no more than the classes do: the lowest takes in open water, and the highest 9+."""
     codes = {"POLY_TYPE": "I", "CT": {0: "01", 10: "91"}.get(tenths, f"{tenths}0")}
-    surely = math.floor(_DOMINANT * tenths)
+    surely = math.floor(DOMINANT * tenths)
     named = {"SA": _STAGE_CODES.get(stage, ""), "CA": f"{surely}0", "SB": "99"}
     return codes | (named if stage and surely else {})
 
