@@ -25,7 +25,7 @@ def chart_options(run: Run) -> ChartOptions:
     )
 
 
-def training_options(run: Run, model_path: str | None) -> TrainingOptions:
+def training_options(run: Run, model_path: str | None, report_path: str | None) -> TrainingOptions:
     return TrainingOptions(
         settings=Settings(
             method=run.values.choice(keys.METHOD, Method),
@@ -38,7 +38,7 @@ def training_options(run: Run, model_path: str | None) -> TrainingOptions:
         matcher=run.inputs.matcher(),
         start_model=run.values.path(keys.START_MODEL),
         model_path=model_path,
-        report_path=run.outputs.file(keys.REPORT),
+        report_path=report_path,
     )
 
 

@@ -75,6 +75,24 @@ class Outputs:
         self.results[name] = self._algorithm.parameterAsString(self._given, name, self._context)
         return Path(self.results[name])
 
+    def new_folder(self, name: str) -> Path | None:
+        """Claim a whole folder. Returns where to make it, or None if it is not wanted."""
+        destination = self._algorithm.parameterAsString(self._given, name, self._context)
+        if not destination:
+            return None
+        if os.path.exists(destination):
+            if os.path.isfile(destination) or os.listdir(destination):
+                raise UserError(tr("{path} exists already. Name a new folder.", path=destination))
+            os.rmdir(os.path.realpath(destination))
+        return Path(cast(str, self._claim(name, destination)))
+
+    def is_named(self, name: str) -> bool:
+        """Tell whether a file is wanted under a lasting name, as a dialog's default is not."""
+        given = self._given.get(name)
+        if isinstance(given, QgsProcessingOutputLayerDefinition):
+            given = given.sink.valueAsString(self._context.expressionContext())[0]
+        return given not in (None, "", "TEMPORARY_OUTPUT") and not is_temporary(str(given))
+
     def origin_paths(self) -> dict[str, Any]:
         """Say where the map will be, and its model, whether that is an output or an input."""
         given = self._algorithm.parameterAsFile(self._given, keys.MODEL, self._context)

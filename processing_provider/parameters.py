@@ -208,9 +208,9 @@ def model_input(name: str, title: str, *, optional: bool) -> Parameter:
     return QgsProcessingParameterFile(name, title, optional=optional, fileFilter=_model_filter())
 
 
-def model_output(*, optional: bool) -> Parameter:
+def model_output(*, by_default: bool = False) -> Parameter:
     return QgsProcessingParameterFileDestination(
-        keys.MODEL, tr("Model"), _model_filter(), optional=optional, createByDefault=not optional
+        keys.MODEL, tr("Model"), _model_filter(), optional=True, createByDefault=by_default
     )
 
 

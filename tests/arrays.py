@@ -25,7 +25,7 @@ from floewise.plugin.engine.imagery.blocks import sample_blocks
 from floewise.plugin.engine.imagery.radiometry import learn_radiometry
 from floewise.plugin.engine.inference.classifier import Classifier
 from floewise.plugin.engine.inference.guidance import guide
-from floewise.plugin.engine.proportions.samples import Samples, blocks_by_scene
+from floewise.plugin.engine.training.dataset import Dataset, Survey
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,11 @@ class Scenes:
         return replace(self, bag=bag, shares=np.where(bags[:, None], np.nan, self.shares))
 
     def chips(self, labels=None):
-        return Chips.of_arrays(self.images, self.bag, list(map(info, self.images)), labels)
+        """One shard for each scene."""
+        return [
+            Chips.of_arrays(image, bag, info(image), n, None if labels is None else labels[n])
+            for n, (image, bag) in enumerate(zip(self.images, self.bag))
+        ]
 
     def scored(self, bags=None):
         """The pixels with truth, in the bags of the mask or in all."""
@@ -113,10 +117,14 @@ def near_edges(truth):
     return highest > ndimage.minimum_filter(truth, size)
 
 
+def dataset_of(scenes, device, labels=None):
+    survey = Survey(scenes.chips(labels), len(scenes.classes))
+    imagery = learn_radiometry(list(survey.scenes.values()), survey.blocks, Silent())
+    return Dataset(survey, scenes.bounds, *imagery, device)
+
+
 def samples_of(scenes, device, labels=None):
-    chips = scenes.chips(labels)
-    imagery = learn_radiometry(chips.scenes, blocks_by_scene(chips), Silent())
-    return Samples(chips, scenes.bounds, *imagery, device)
+    return dataset_of(scenes, device, labels).working_set(0, 0)
 
 
 def classifier_for(model, image, device, reporter=None):
@@ -135,7 +143,7 @@ def guidance_for(model, scenes, device, index=0):
     own = slice(index, index + 1)
     one = replace(scenes, images=scenes.images[own], truth=scenes.truth[own], bag=scenes.bag[own])
     classifier = classifier_for(model, one.images[0], device)
-    return guide(classifier, one.chips(), one.bounds, one.bag[0, 2::4, 2::4], 4, Silent())
+    return guide(classifier, one.chips()[0], one.bounds, one.bag[0, 2::4, 2::4], 4, Silent())
 
 
 def guided(model, scenes, device):

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 import shutil
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, cast
@@ -62,6 +63,15 @@ class Engine:
     @property
     def pid(self) -> int:
         return self._child.pid
+
+    @contextmanager
+    def workspace(self) -> Iterator[Path]:
+        """Lend a temporary folder, which is removed even if QGIS is killed."""
+        folder = Path(tempfile.mkdtemp(dir=self._scratch))
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
 
     def close(self) -> None:
         self._child.kill()

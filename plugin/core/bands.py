@@ -24,6 +24,10 @@ def polarisation_in(name: str) -> str | None:
     return found[-1] if found else None
 
 
+def polarisations_in(names: list[str]) -> tuple[str, ...]:
+    return tuple(sorted(filter(None, map(polarisation_in, names))))
+
+
 def role_named(name: str) -> str | None:
     """A polarisation or ANGLE, if the name tells."""
     angle = re.search(r"inciden|angle|theta|(?<![a-z])(inc|ia)(?![a-z])", name, re.IGNORECASE)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -27,44 +27,38 @@ class SceneInfo:
 
 @dataclass(frozen=True)
 class Chips:
-    """Each pixel of a scene lies in at most one core; margins carry pixels but no bags."""
+    """Chips of one scene. No two cores overlap; margins carry pixels but no bags."""
 
     pixels: np.ndarray  # (chips, bands, side, side) float32, NaN for no data
     bag: np.ndarray  # (chips, side, side) int32: a row of the bounds, or NO_BAG
     label: np.ndarray  # (chips, side, side) uint8: a class value, or NO_DATA
-    scene: np.ndarray  # (chips,) the index into `scenes`
-    scenes: list[SceneInfo]
+    scene: SceneInfo
+    scene_number: int = 0  # among those that train together
 
     @classmethod
     def of_arrays(
         cls,
-        images: Sequence[np.ndarray],
-        bags: Sequence[np.ndarray],
-        scenes: list[SceneInfo],
-        labels: Sequence[np.ndarray] | None = None,
+        image: np.ndarray,
+        bag: np.ndarray,
+        scene: SceneInfo,
+        scene_number: int,
+        label: np.ndarray | None = None,
     ) -> Chips:
-        """Cut up whole scenes (bands, h, w), with their bags and labels (h, w)."""
-        labels = (
-            [np.full(own.shape, NO_DATA, np.uint8) for own in bags] if labels is None else labels
-        )
-        bags = [
-            np.where(np.isnan(image[0]), NO_BAG, own.astype(np.int32))
-            for image, own in zip(images, bags)
-        ]
-        pixels = [_cut(image, np.nan, MARGIN) for image in images]
-        bag = np.concatenate([_cut(own, NO_BAG, 0) for own in bags])
-        label = np.concatenate([_cut(own, NO_DATA, 0) for own in labels])
-        scene = np.repeat(np.arange(len(pixels)), list(map(len, pixels)))
-        chips = cls(np.concatenate(pixels), bag, label, scene, scenes)
-        return chips.with_only(np.ones(bag.max() + 1, bool))
+        """Cut up a whole scene (bands, h, w), with its bags and labels (h, w)."""
+        label = np.full(bag.shape, NO_DATA, np.uint8) if label is None else label
+        bag = np.where(np.isnan(image[0]), NO_BAG, bag.astype(np.int32))
+        cut = _cut(image, np.nan, MARGIN), _cut(bag, NO_BAG, 0), _cut(label, NO_DATA, 0)
+        return cls(*cut, scene, scene_number).with_only(np.ones(bag.max() + 1, bool))
+
+    def read(self) -> Chips:
+        """Chips in memory serve as a shard."""
+        return self
 
     def with_only(self, bags: np.ndarray) -> Chips:
         """The chips that hold any of the bags in the mask, and no other bags in them."""
         bag = np.where(np.append(bags, False)[self.bag], self.bag, NO_BAG)
         used = (bag != NO_BAG).any((1, 2))
-        present, scene = np.unique(self.scene[used], return_inverse=True)
-        infos = [self.scenes[index] for index in present]
-        return Chips(self.pixels[used], bag[used], self.label[used], scene, infos)
+        return replace(self, pixels=self.pixels[used], bag=bag[used], label=self.label[used])
 
 
 @dataclass(frozen=True)
@@ -100,6 +94,14 @@ class Bounds:
 
     def informative(self) -> np.ndarray:
         return np.asarray(((self.lower > 0) | (self.upper < 1)).any(1))
+
+    def emphasis(self, sizes: np.ndarray) -> np.ndarray:
+        """Per bag, 1 or more: the sum over classes of the root of its share over the usual share.
+
+        It is high for a bag that holds a rare class, and higher for a mixed bag than a pure one.
+        """
+        usual = sizes @ self.lower / max(sizes.sum(), 1e-9)
+        return np.maximum(np.sqrt(self.lower / np.maximum(usual, 1e-9)).sum(1), 1)
 
     def ruled_out(self) -> np.ndarray:
         """Mark what each bag holds a tenth of at most, as open water does ice."""

@@ -6,6 +6,7 @@ the job that makes it, so a job cannot be written before those that it depends o
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Generic, NewType, Optional, TypeVar
 
@@ -13,12 +14,15 @@ import numpy as np
 
 from .chips import Bounds, Chips, Patch, SceneInfo
 from .enums import DeviceChoice, Effort, FeatureSet, Heuristic, Method, Variant
+from .i18n import tr
+from .shards import Shard, StoredShard
 
 ModelHandle = NewType("ModelHandle", int)
 ClassifierHandle = NewType("ClassifierHandle", int)
-FoldsHandle = NewType("FoldsHandle", int)
 LearnerHandle = NewType("LearnerHandle", int)
 PoolHandle = NewType("PoolHandle", int)  # A learner whose pool of pixels is complete.
+
+CHECKPOINT_SECONDS = 60
 
 Result = TypeVar("Result")
 
@@ -138,6 +142,13 @@ class TrainingSummary:
     chart_error: float
     areas: ClassAreas
 
+    def sentence(self) -> str:
+        return tr(
+            "Trained on {bags} bags and {labelled_pixels} labelled pixels. In a typical polygon, "
+            "the mapped shares differ from the charted ones by {chart_error:.1%}.",
+            **vars(self),
+        )
+
 
 @dataclass(frozen=True)
 class TrainingRecord:
@@ -157,24 +168,37 @@ class Trained:
 
 
 @dataclass(frozen=True)
-class Train(Job[Trained]):
-    chips: Chips
+class TrainingData:
+    shards: list[StoredShard]
     bounds: Bounds
     classes: list[str]
     labels: dict[str, list[str]]  # as in ModelInfo
-    settings: Settings
-    device: DeviceChoice
-    checkpoints: Checkpoints
-    start: ModelHandle | None
     at_sea: bool
 
 
 @dataclass(frozen=True)
-class HoldFolds(Job[FoldsHandle]):
-    """Keep what all the folds of a cross-validation share."""
+class Train(Job[Trained]):
+    data: TrainingData
+    settings: Settings
+    device: DeviceChoice
+    checkpoints: Checkpoints
+    start: ModelHandle | None
 
-    chips: Chips
-    truth: np.ndarray  # shaped like the chips' labels
+
+@dataclass(frozen=True)
+class ExportedJob:
+    """A training that is to run elsewhere. See `job_folder`."""
+
+    data: TrainingData
+    settings: Settings
+    has_start: bool
+
+
+@dataclass(frozen=True)
+class Folds:
+    """What all the folds of a cross-validation share."""
+
+    shards: Sequence[Shard]  # whose labels are the truth, which training never sees
     bounds: Bounds  # to score against
     noisy_bounds: Bounds  # to train on
     classes: list[str]
@@ -191,8 +215,14 @@ class FoldScore:
 
 
 @dataclass(frozen=True)
-class ScoreFold(Job[FoldScore]):
-    folds: FoldsHandle
+class Tested:
+    model: ModelInfo
+    score: FoldScore
+
+
+@dataclass(frozen=True)
+class ScoreFold(Job[Tested]):
+    folds: Folds
     held_out: np.ndarray  # (bags,) true for those to score on
     settings: Settings
     device: DeviceChoice

@@ -34,14 +34,15 @@ def encode(message: object, scratch: Path) -> bytes:
     return json.dumps(message, default=plain).encode() + b"\n"
 
 
-def decode(line: bytes, scratch: Path) -> object:
-    """Read a message, and remove its files."""
+def decode(line: bytes, scratch: Path, *, keep: bool = False) -> object:
+    """Read a message, and remove its files unless asked to `keep` them."""
 
     def revive(fields: dict[str, Any]) -> object:
         if "$array" in fields:
             path = scratch / fields["$array"]
             array = np.load(path, allow_pickle=False)
-            path.unlink()
+            if not keep:
+                path.unlink()
             return array
         return _TYPES[fields.pop("$type")](**fields) if "$type" in fields else fields
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import torch
 
 from ..core.i18n import tr
+from .processes import Processes
 
 STEPS_BEFORE_CAPTURE = 3
 
@@ -19,6 +20,7 @@ class Device:
     training_dtype: torch.dtype
     mapping_dtype: torch.dtype
     explanation: str = ""
+    processes: Processes = field(default_factory=Processes)
 
     @property
     def is_cpu(self) -> bool:
@@ -37,9 +39,10 @@ class Device:
     def repeated(self, step: Callable[[], None]) -> Callable[[], None]:
         """Prepare `step` to run many times. It may change tensors in place but not read them back.
 
-        Small networks leave a GPU waiting for Python, so on CUDA the step is replayed as a graph.
+        Small networks leave a GPU waiting for Python, so on CUDA the step is replayed as a graph,
+        unless it must exchange gradients with other processes.
         """
-        return _CudaGraphStep(step) if self.is_cuda else step
+        return _CudaGraphStep(step) if self.is_cuda and self.processes.count == 1 else step
 
 
 class _CudaGraphStep:

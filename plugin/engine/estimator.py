@@ -65,7 +65,10 @@ class AlterCNN(BaseEstimator):
         if len(names) != count:
             raise ValueError(f"There are {count} classes, but {len(names)} class names.")
         settings = Settings(Method.UNET, _member(Effort, self.effort), self.random_state)
-        chips = Chips.of_arrays(pixels, numbers, list(map(self._info, pixels)))
+        chips = [
+            Chips.of_arrays(image, own, self._info(image), number)
+            for number, (image, own) in enumerate(zip(pixels, numbers))
+        ]
         with _as_value_errors():
             device = choose_device(_member(DeviceChoice, self.device))
             return self._having(train(chips, bounds, names, settings, device, Silent())[0])

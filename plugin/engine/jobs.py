@@ -12,7 +12,7 @@ import torch
 
 from ..core import protocol
 from ..core.i18n import tr
-from ..core.protocol import ClassifierHandle, FoldsHandle, LearnerHandle, ModelHandle, PoolHandle
+from ..core.protocol import ClassifierHandle, LearnerHandle, ModelHandle, PoolHandle
 from ..core.reporting import Reporter
 from .active.adviser import Adviser
 from .active.corrector import Corrector
@@ -26,7 +26,7 @@ from .inference.guidance import Guidance, guide
 from .models.model import Model, load_model
 from .status import status
 from .training.cross_validation import score_fold
-from .training.train import device_for, train
+from .training.train import device_for, train_on
 
 
 class Jobs:
@@ -36,7 +36,6 @@ class Jobs:
         self._reporter = reporter
         self._models: list[Model] = []
         self._classifiers: list[tuple[Classifier, Guidance | None]] = []
-        self._folds: list[protocol.HoldFolds] = []
         self._learners: list[Adviser] = []
 
     @singledispatchmethod
@@ -58,29 +57,16 @@ class Jobs:
 
     @do.register
     def _train(self, job: protocol.Train) -> protocol.Trained:
-        model, record = train(
-            job.chips,
-            job.bounds,
-            job.classes,
-            job.settings,
-            choose_device(job.device),
-            self._reporter,
-            None if job.start is None else self._models[job.start],
-            (job.checkpoints.folder, job.checkpoints.seconds),
-        )
-        return protocol.Trained(
-            self._keep_model(_with_origin(model, job.labels, job.at_sea)), record
-        )
+        start = None if job.start is None else self._models[job.start]
+        how = job.settings, choose_device(job.device), self._reporter, start, job.checkpoints
+        model, record = train_on(job.data, *how)
+        return protocol.Trained(self._keep_model(model), record)
 
     @do.register
-    def _hold_folds(self, job: protocol.HoldFolds) -> FoldsHandle:
-        self._folds.append(job)
-        return FoldsHandle(len(self._folds) - 1)
-
-    @do.register
-    def _score_fold(self, job: protocol.ScoreFold) -> protocol.FoldScore:
-        folds, device = self._folds[job.folds], choose_device(job.device)
-        return score_fold(folds, job.held_out, job.settings, device, self._reporter)
+    def _score_fold(self, job: protocol.ScoreFold) -> protocol.Tested:
+        device = choose_device(job.device)
+        model, score = score_fold(job.folds, job.held_out, job.settings, device, self._reporter)
+        return protocol.Tested(self._keep_model(model), score)
 
     @do.register
     def _open_scene(self, job: protocol.OpenScene) -> protocol.ClassifierInfo:
@@ -156,7 +142,7 @@ class Jobs:
         model, held_out = learner.model(job.labels, job.values, job.groups)
         model = replace(model, summary=model.summary | {"scene": next(iter(job.shapes))})
         return protocol.Learnt(
-            self._keep_model(_with_origin(model, job.shapes, job.at_sea)), held_out
+            self._keep_model(model.with_origin(job.shapes, at_sea=job.at_sea)), held_out
         )
 
     @do.register
@@ -189,12 +175,3 @@ class Jobs:
         return protocol.ClassifierInfo(
             ClassifierHandle(len(self._classifiers) - 1), classifier.halo
         )
-
-
-def _with_origin(model: Model, labels: dict[str, list[str]], at_sea: bool) -> Model:
-    """Note where a model learnt, and from which labels, so that they are never used to test it."""
-    scenes = model.labels.keys() | labels.keys()
-    merged = {
-        scene: model.labels.get(scene, []) + labels.get(scene, []) for scene in sorted(scenes)
-    }
-    return replace(model, labels=merged, summary=model.summary | {"at_sea": at_sea})

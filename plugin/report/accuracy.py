@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core import scoring
 from ..core.i18n import tr
+from ..core.protocol import FoldScore
 from .page import Page, literal
 
 
@@ -18,16 +19,19 @@ class MethodScore:
 
     method: str
     fold: int
-    pixels: int
-    proportion_error: float | None
-    accuracy: float | None
-    concentration_r2: float | None = None
-    stage_f1: float | None = None
-    partial_errors: list[float] | None = None  # by class
+    score: FoldScore
+    edge_distance: float | None  # in km
+
+    def figure(self, name: str) -> float | None:
+        return self.edge_distance if name == "edge_distance" else getattr(self.score, name)
 
 
 def percent(share: float | None) -> str:
     return "" if share is None or np.isnan(share) else f"{share:.1%}"
+
+
+def kilometres(distance: float | None) -> str:
+    return "" if distance is None or np.isnan(distance) else f"{distance:.1f} km"
 
 
 def _between(*ends: str) -> str:
@@ -99,13 +103,14 @@ def cross_validation_report(
         ("accuracy", tr("Pixel accuracy")),
         ("concentration_r2", tr("Concentration R²")),
         ("stage_f1", tr("Stage F1")),
+        ("edge_distance", tr("Mean distance between the ice edges")),
     ]
     measures = [
-        (key, title) for key, title in measures if any(getattr(s, key) is not None for s in scores)
+        (key, title) for key, title in measures if any(s.figure(key) is not None for s in scores)
     ]
 
     def folds(method: str, key: str) -> np.ndarray:
-        own = [(getattr(s, key), s.pixels) for s in scores if s.method == method]
+        own = [(s.figure(key), s.score.pixels) for s in scores if s.method == method]
         own = [pair for pair in own if pair[0] is not None]
         return np.array(own).reshape(-1, 2).T
 
@@ -118,16 +123,21 @@ def cross_validation_report(
             else np.nan
         )
 
+    def shown(method: str, key: str) -> str:
+        value = pooled(method, key)
+        return kilometres(value) if key == "edge_distance" else percent(value)
+
     page.heading(tr("Held-out bags"))
-    rows = [[method, *(percent(pooled(method, key)) for key, _ in measures)] for method in methods]
+    rows = [[method, *(shown(method, key) for key, _ in measures)] for method in methods]
     page.table([tr("Method"), *(title for _, title in measures)], rows)
     page.text(tr("Bars are over all folds, and dots are single folds."))
     for key, title in measures:
+        scale, unit = (1, "km") if key == "edge_distance" else (100, "%")
         with page.plots(1, title) as (axes,):
-            axes.barh(methods, [100 * pooled(method, key) for method in methods], alpha=0.6)
+            axes.barh(methods, [scale * pooled(method, key) for method in methods], alpha=0.6)
             for position, method in enumerate(methods):
-                values = 100 * folds(method, key)[0]
+                values = scale * folds(method, key)[0]
                 axes.plot(values, [position] * len(values), "o", color="#1c2430", ms=3)
-            axes.set_xlabel(f"{title} (%)")
+            axes.set_xlabel(f"{title} ({unit})")
             axes.invert_yaxis()
     return page

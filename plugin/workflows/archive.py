@@ -10,6 +10,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
+from statistics import mode
 
 from qgis.core import (
     QgsCoordinateReferenceSystem,
@@ -19,8 +20,9 @@ from qgis.core import (
     QgsVectorLayer,
 )
 
+from ..core.bands import polarisations_in
 from ..core.errors import Canceled, UserError, message_for
-from ..core.i18n import tr
+from ..core.i18n import listed, tr
 from ..core.staging import Staging, with_sidecars
 from ..geo.charts.chart import TIME_FIELDS, ChartOptions, read_chart
 from ..geo.charts.downloads import chart_source
@@ -105,7 +107,7 @@ class Archive:
         self._work, self._options, self._preparation = work, options, preparation
         self._most_apart, self._context, self._progress = most_apart, context, progress
         self.outcomes: list[Outcome] = []
-        self._kept: list[dict] = []
+        self._kept: dict[int, dict] = {}  # by the position of each one's outcome
         self._charts: list[_ChartFile] = []
 
     def read(self, scenes: Path, charts: Path) -> None:
@@ -126,6 +128,7 @@ class Archive:
             self._progress.progress(number / len(files))
             with self._carrying_on(path):
                 self._add(path)
+        self._skip_odd_bands()
 
     @property
     def chart_files(self) -> list[Path]:
@@ -135,10 +138,11 @@ class Archive:
         """All the bags are in the first scene's CRS. They keep none of their charts' attributes."""
         if not self._kept:
             raise UserError(tr("No scene could be paired with a chart. The log says why not."))
-        crs = QgsCoordinateReferenceSystem.fromWkt(self._kept[0]["wkt"])
-        fields, features = bag_fields(QgsFields(), self._kept[0]["classes"]), []
+        first = next(iter(self._kept.values()))
+        crs = QgsCoordinateReferenceSystem.fromWkt(first["wkt"])
+        fields, features = bag_fields(QgsFields(), first["classes"]), []
         column = fields.indexOf("scene")
-        for kept in self._kept:
+        for kept in self._kept.values():
             own, shapes = (
                 QgsCoordinateReferenceSystem.fromWkt(kept["wkt"]),
                 list(map(QgsGeometry.fromWkt, kept["shapes"])),
@@ -157,13 +161,44 @@ class Archive:
         def note(_: object, error: BaseException | None, __: object) -> bool:
             if isinstance(error, Canceled) or not isinstance(error, Exception):
                 return False
-            self.outcomes.append(Outcome(path.name, reason=message_for(error)))
-            self._progress.warn(tr("Skipped {file}: {reason}", **vars(self.outcomes[-1])))
+            self.outcomes.append(self._skipped(path.name, message_for(error)))
             return True
 
         stack = ExitStack()
         stack.push(note)
         return stack
+
+    def _skipped(self, file: str, reason: str) -> Outcome:
+        self._progress.warn(tr("Skipped {file}: {reason}", file=file, reason=reason))
+        return Outcome(file, reason=reason)
+
+    def _skip_odd_bands(self) -> None:
+        """One model takes one set of bands, so only the commonest are kept."""
+        bands = {position: kept["bands"] for position, kept in self._kept.items()}
+        if not bands:
+            return
+        count = mode(map(len, bands.values()))
+        named = {position: polarisations_in(own) for position, own in bands.items()}
+        usual = mode([own for p, own in named.items() if own and len(bands[p]) == count] or [()])
+        for position, own in named.items():
+            if len(bands[position]) != count:
+                reason = tr(
+                    "It has {found} band(s), and most scenes have {usual}. If the odd one is the "
+                    "incidence angle, prepare the products without it.",
+                    found=len(bands[position]),
+                    usual=count,
+                )
+            elif own and own != usual:
+                reason = tr(
+                    "It has polarisations {found}, and most scenes have {usual}. Train a model "
+                    "for each.",
+                    found=listed(own),
+                    usual=listed(usual),
+                )
+            else:
+                continue
+            self.outcomes[position] = self._skipped(self.outcomes[position].file, reason)
+            del self._kept[position]
 
     def _dated(self, path: Path) -> _ChartFile:
         time = first_time([path.name])
@@ -178,6 +213,7 @@ class Archive:
         source, own_chart = self._prepared(path) if _is_product(path) else (path, None)
         scene = Scene(str(source))
         try:
+            bands = scene.info.band_names
             chart = _ChartFile(own_chart, scene.time) if own_chart else self._nearest(scene)
             record = self._work / f"{_fingerprint(source, chart.path, options=self._options)}.json"
             if not record.exists():
@@ -187,12 +223,13 @@ class Archive:
                     )
         finally:
             scene.release()
-        self._kept.append(json.loads(record.read_bytes()))
+        kept = json.loads(record.read_bytes()) | {"bands": bands}
+        self._kept[len(self.outcomes)] = kept
         hours = (
             abs(scene.time - chart.time) / timedelta(hours=1) if scene.time and chart.time else None
         )
         name = path.name if own_chart else chart.path.name
-        self.outcomes.append(Outcome(path.name, name, hours, len(self._kept[-1]["rows"])))
+        self.outcomes.append(Outcome(path.name, name, hours, len(kept["rows"])))
         self._progress.info(tr("{file}: {bags} bags from {chart}.", **vars(self.outcomes[-1])))
 
     def _prepared(self, path: Path) -> tuple[Path, Path | None]:

@@ -88,9 +88,10 @@ class Mapper:
         grid, views = self._view.grid, [self._view]
         step = max(4, grid.step_for(_GUIDANCE_CELLS_ACROSS))
         coarse = grid.coarsened(step)
+        (chips,) = sample_chips([bags], [NO_LABELS], 0, self._progress, _GUIDANCE_BYTES, (), views)
         job = protocol.Guide(
             self._classifier.handle,
-            chips=sample_chips([bags], [NO_LABELS], 0, self._progress, _GUIDANCE_BYTES, (), views),
+            chips=chips,
             bounds=bounds_of(bags.bags),
             cells=Rasterizer(coarse, [bag.geometry for bag in bags.bags]).burn(coarse.whole),
             step=step,

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 from qgis.core import QgsCoordinateTransformContext
 
 from ..bridge.engine import Engine
 from ..bridge.settings import profile_folder
-from ..core import protocol
-from ..core.enums import DeviceChoice
+from ..core import job_folder, protocol
+from ..core.enums import DeviceChoice, Method
+from ..core.errors import UserError
 from ..core.i18n import tr
 from ..core.meanings import Matcher
 from ..geo.raster.resampling import SceneView
@@ -25,8 +28,7 @@ from ..report.training import BagName, training_report
 from .land import are_of_sea_ice
 from .models import open_optional_model, save_model
 from .progress import Progress
-
-CHECKPOINT_SECONDS = 60
+from .sharding import budget_for, stored
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,56 @@ def train(
 ) -> protocol.ModelInfo:
     """Each scene's `labelled` pixels, if given, stand for the labels among the options."""
     progress.step(tr("Reading the scenes"), 0.08)
-    start, views = open_optional_model(engine, options.start_model, progress), []
+    start = open_optional_model(engine, options.start_model, progress)
+    with engine.workspace() as folder:
+        data = _gathered(scenes, start, options, folder, progress, labelled)
+        progress.step(tr("Training"), 1)
+        job = protocol.Train(
+            data,
+            options.settings,
+            options.device,
+            protocol.Checkpoints(
+                str(profile_folder() / "checkpoints"), protocol.CHECKPOINT_SECONDS
+            ),
+            start.handle if start else None,
+        )
+        trained = engine.call(job, progress)
+    save_model(engine, trained.model, options.model_path, progress)
+    progress.info(trained.record.summary.sentence())
+    if options.report_path:
+        names = [_named(found.scene, bag) for found in scenes for bag in found.bags]
+        training_report(trained, data.bounds, names).save(options.report_path)
+    return trained.model
+
+
+def export_job(
+    start: protocol.ModelInfo | None,
+    scenes: Sequence[SceneBags],
+    options: TrainingOptions,
+    folder: Path,
+    progress: Progress,
+) -> None:
+    """Write all that the training needs into a new folder. `start` is the options' model."""
+    if (start.method if start else options.settings.method) != Method.UNET:
+        raise UserError(tr("Only the default method can be exported. Choose it, or train here."))
+    progress.step(tr("Reading the scenes"), 1)
+    folder.mkdir()
+    data = _gathered(scenes, start, options, folder / job_folder.SHARDS, progress)
+    if options.start_model:
+        shutil.copyfile(options.start_model, folder / job_folder.START_MODEL)
+    job_folder.write_job(protocol.ExportedJob(data, options.settings, start is not None), folder)
+
+
+def _gathered(
+    scenes: Sequence[SceneBags],
+    start: protocol.ModelInfo | None,
+    options: TrainingOptions,
+    folder: Path,
+    progress: Progress,
+    labelled: Sequence[LabelledPixels] = (),
+) -> protocol.TrainingData:
+    """Store the scenes' shards in `folder`, with the classes and pixel size of any `start`."""
+    settings, views = options.settings, []
     if start:
         scenes = [found.with_classes(start.names, options.matcher) for found in scenes]
         views = [
@@ -60,38 +111,17 @@ def train(
     if options.labels and not labelled:
         labelled = options.labels.on([s.scene for s in scenes], dict(enumerate(classes)), progress)
     labelled = labelled or [NO_LABELS] * len(scenes)
-    bags = [bag for found in scenes for bag in found.bags]
-    bounds = bounds_of(bags)
-    job = protocol.Train(
-        chips=sample_chips(scenes, labelled, options.settings.seed, progress, views=views),
-        bounds=bounds,
+    budget = budget_for([start.method if start else settings.method], settings.effort, len(scenes))
+    shards = sample_chips(scenes, labelled, settings.seed, progress, budget, views=views)
+    return protocol.TrainingData(
+        shards=stored(shards, folder),
+        bounds=bounds_of([bag for found in scenes for bag in found.bags]),
         classes=classes,
         labels={
             found.scene.id: list(own.shapes) for found, own in zip(scenes, labelled) if len(own)
         },
-        settings=options.settings,
-        device=options.device,
-        checkpoints=protocol.Checkpoints(str(profile_folder() / "checkpoints"), CHECKPOINT_SECONDS),
-        start=start.handle if start else None,
         at_sea=_are_at_sea(scenes),
     )
-    pending = engine.send(job)
-    del job  # Its chips are large, and the engine has them now.
-
-    progress.step(tr("Training"), 1)
-    trained = pending.result(progress)
-    save_model(engine, trained.model, options.model_path, progress)
-    progress.info(
-        tr(
-            "Trained on {bags} bags and {labelled_pixels} labelled pixels. In a typical polygon, "
-            "the mapped shares differ from the charted ones by {chart_error:.1%}.",
-            **vars(trained.record.summary),
-        )
-    )
-    if options.report_path:
-        names = [_named(found.scene, bag) for found in scenes for bag in found.bags]
-        training_report(trained, bounds, names).save(options.report_path)
-    return trained.model
 
 
 def _named(scene: Scene, bag: Bag) -> BagName:

@@ -44,7 +44,7 @@ class CorrectMap(Algorithm):
             parameters.device(),
             QgsProcessingParameterRasterDestination(keys.OUTPUT, tr("Corrected map")),
             parameters.optional_raster(keys.PROBABILITY, tr("Probability")),
-            parameters.model_output(optional=True),
+            parameters.model_output(),
         ]
 
     def work(self, run: Run) -> None:

@@ -18,14 +18,13 @@ from ..algorithm import Algorithm, Group
 if TYPE_CHECKING:
     from ..run import Run
 
-_COLUMNS: dict[str, type] = {
-    "method": str,
-    "fold": int,
+_FIGURES: dict[str, type] = {
     "pixels": int,
     "proportion_error": float,
     "accuracy": float,
     "concentration_r2": float,
     "stage_f1": float,
+    "edge_distance": float,
 }
 
 
@@ -101,12 +100,15 @@ class CrossValidate(Algorithm):
         unknown = [None] * len(errors)
         rows = [
             [
-                *(getattr(score, name) for name in _COLUMNS),
-                *(score.partial_errors or unknown),
+                own.method,
+                own.fold,
+                *map(own.figure, _FIGURES),
+                *(own.score.partial_errors or unknown),
             ]
-            for score in scores
+            for own in scores
         ]
-        run.outputs.write_layer(keys.OUTPUT, Table.of_rows(_COLUMNS | errors, rows))
+        columns = {"method": str, "fold": int, **_FIGURES, **errors}
+        run.outputs.write_layer(keys.OUTPUT, Table.of_rows(columns, rows))
         if report:
             setting = [
                 (tr("Scenes"), len(scenes)),

@@ -44,7 +44,7 @@ class MapFromChart(Algorithm):
             *parameters.training_options(),
             parameters.advanced(guided),
             *parameters.mapping_options(),
-            parameters.model_output(optional=True),
+            parameters.model_output(),
             parameters.report(),
         ]
 
@@ -56,7 +56,9 @@ class MapFromChart(Algorithm):
 
         mapping = mapping_options(run, guided=run.values.boolean(keys.GUIDED))
         title = run.values.raster_layer(keys.RASTER).name()
-        training = training_options(run, run.outputs.kept_model(title))
+        training = training_options(
+            run, run.outputs.kept_model(title), run.outputs.file(keys.REPORT)
+        )
         mapping = replace(mapping, **run.outputs.origin_paths())
         run.outputs.name_after(title)
         engine = run.start_engine()

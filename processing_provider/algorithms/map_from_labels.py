@@ -45,7 +45,7 @@ class MapFromLabels(Algorithm):
             parameters.seed(),
             parameters.class_map(),
             parameters.optional_raster(keys.CONFIDENCE, tr("Confidence")),
-            parameters.model_output(optional=True),
+            parameters.model_output(),
             parameters.report(),
         ]
 

@@ -4,8 +4,7 @@ from contextlib import nullcontext
 from unittest import mock
 
 from floewise.plugin.engine.proportions import estep, mixture, samples
-from floewise.plugin.engine.training.unet import loop as fit_unet
-from floewise.plugin.engine.training.unet import m_step as crop_learner
+from floewise.plugin.engine.training.unet import crops, e_step
 
 _local_features, _start = mixture.local_features, samples.Samples.__init__
 
@@ -16,16 +15,16 @@ def _weighted_by_size(self, *arguments):
 
 
 WITHOUT = {
-    "the Gaussians": (fit_unet, "_MIXTURE_WEIGHT", 0),
+    "the Gaussians": (e_step, "_MIXTURE_WEIGHT", 0),
     "their restarts": (mixture, "_RESTARTS", 0),
     "their roughness": (mixture, "local_features", lambda *a: _local_features(*a)[:, :-1]),
-    "sharpening": (fit_unet, "_SHARPENING", 1),
+    "sharpening": (e_step, "_SHARPENING", 1),
     "trust": (estep, "_LEAST_TRUST", 1),
     "room for rounding": (estep, "_SLACK", 0),
-    "the floor on areas": (fit_unet, "_LEAST_AREA", 0),
+    "the floor on areas": (e_step, "_LEAST_AREA", 0),
     "square-root sampling": (samples.Samples, "__init__", _weighted_by_size),
-    "CutMix": (crop_learner, "_MASK_THRESHOLD", 99),
-    "brightness jitter": (crop_learner, "_GAIN_JITTER", 0),
+    "CutMix": (crops, "_MASK_THRESHOLD", 99),
+    "brightness jitter": (crops, "_GAIN_JITTER", 0),
 }
 
 

@@ -8,13 +8,11 @@ from floewise.plugin.core.enums import Effort, Method
 from floewise.plugin.core.protocol import Settings
 from floewise.plugin.core.reporting import Silent
 from floewise.plugin.engine.device_choice import choose_device
-from floewise.plugin.engine.imagery.radiometry import learn_radiometry
 from floewise.plugin.engine.models import glcm
 from floewise.plugin.engine.models.model import new_network
-from floewise.plugin.engine.proportions.samples import Samples, blocks_by_scene
 from floewise.plugin.engine.training.published import PatchLearner
 from floewise.plugin.engine.training.train import train
-from floewise.tests.arrays import classifier_for, padded, simulated
+from floewise.tests.arrays import classifier_for, padded, samples_of, simulated
 from floewise.tests.benchmarks import datasets, plain
 from floewise.tests.benchmarks.report import seconds, table
 
@@ -57,14 +55,13 @@ def classification(devices):
 
 def training(devices):
     scenes, where = simulated([11, 12]), choose_device().where
-    chips, count = scenes.chips(), 20_000 if where.type == "cpu" else 200_000
+    count = 20_000 if where.type == "cpu" else 200_000
     network = plain.paper_network(2).to(where)
     data = plain.optimiser_for(network), torch.randn(count, 2, 21, 21), torch.rand(count) < 0.5
     peer = count / seconds(lambda: plain.epoch(network, *data, where), 3)
     yield "Plain PyTorch, DataLoader", f"{peer:,.0f} patches/s", ""
-    imagery = learn_radiometry(chips.scenes, blocks_by_scene(chips), Silent())
     for precision, device in devices.items():
-        samples = Samples(chips, scenes.bounds, *imagery, device)
+        samples = samples_of(scenes, device)
         points = samples.draw(count * samples.sizes / samples.sizes.sum(), np.random.default_rng(0))
         learner = PatchLearner(new_network(Method.PUBLISHED, 2, 2).to(where), samples)
         speed = len(points) / seconds(lambda: learner.epoch(points, points % 2), 3)  # noqa: B023

@@ -12,35 +12,34 @@ from floewise.plugin.engine.proportions.samples import gather
 from floewise.plugin.engine.training import train as training
 from floewise.plugin.engine.training.fit import Fit
 from floewise.plugin.engine.training.unet import loop as fit_unet
+from floewise.plugin.engine.training.unet.crops import Crops
+from floewise.plugin.engine.training.unet.e_step import SoftLabels
 from floewise.plugin.engine.training.unet.m_step import CropLearner
 from floewise.tests.arrays import Scenes
 
 _SURE = 20.0
 
 
-class _OnTrueLabels(CropLearner):
+def _true_labels(labels):
     """The ceiling. The truth arrives as the chips' labels."""
-
-    def __init__(self, network, samples, random):
-        super().__init__(network, samples, random)
-        samples.labelled = samples.labelled[:0]
-        samples.bag[samples.label == NO_DATA] = samples.bags
-        truth = samples.label.long().clamp(max=samples.classes - 1)
-        self.logits[:] = _SURE * functional.one_hot(truth, samples.classes)
+    samples = labels.samples
+    samples.labelled = samples.labelled[:0]
+    samples.bag[samples.label == NO_DATA] = samples.bags
+    truth = samples.label.long().clamp(max=samples.classes - 1)
+    labels.logits[:] = _SURE * functional.one_hot(truth, samples.classes)
 
 
-class _OnDominantClass(CropLearner):
-    def __init__(self, network, samples, random):
-        super().__init__(network, samples, random)
-        self.offsets[:] = _SURE * functional.one_hot(samples.lower.argmax(1), samples.classes)
+def _dominant_class(labels):
+    samples = labels.samples
+    labels.offsets[:] = _SURE * functional.one_hot(samples.lower.argmax(1), samples.classes)
 
 
 class _OnProportions(CropLearner):
     """Cross-entropy between each bag's shares and the mean prediction over its part of a batch."""
 
-    def _loss(self, index):
-        samples = self._samples
-        pixels = gather(samples.pixels, index)
+    def _loss(self, crops):
+        samples, index = crops._samples, crops.indices()
+        pixels = crops.jittered(gather(samples.pixels, index))
         probabilities = self._log_probabilities(pixels).exp().permute(0, 2, 3, 1)
         bag = samples.bag[index].flatten()
         sums = torch.zeros_like(samples.lower).index_add(0, bag, probabilities.flatten(0, 2))
@@ -51,23 +50,26 @@ class _OnProportions(CropLearner):
 
 
 LEARNERS = {
-    "true labels": _OnTrueLabels,
-    "dominant": _OnDominantClass,
-    "proportion": _OnProportions,
+    "true labels": (CropLearner, _true_labels),
+    "dominant": (CropLearner, _dominant_class),
+    "proportion": (_OnProportions, lambda _: None),
 }
 
 
 def training_with(name):
     """A context in which the engine trains its U-Net the rival's way."""
 
-    def fit(network, samples, random, reporter, checkpoint, effort, pretrained):
-        learner = LEARNERS[name](network, samples, random)
-        steps = np.prod(fit_unet.schedule(effort, samples))
+    def fit(network, dataset, settings, reporter, checkpoint, pretrained):
+        (kind, fill), random = LEARNERS[name], np.random.default_rng(settings.seed)
+        labels = SoftLabels(dataset.working_set(0, settings.seed), random)
+        learner, crops = kind(network, dataset.device), Crops(labels, random)
+        fill(labels)
+        steps = np.prod(fit_unet.schedule(settings.effort, dataset))
         for step in range(steps):
             learner.rate_scale.fill_(fit_unet.rate_scale(step, steps))
-            learner.step()
+            learner.step(crops)
         network.load_state_dict(learner.average.state_dict())
-        return Fit([], 0, samples.bounds.lower, samples.bounds.lower, samples.sizes < 0)
+        return Fit([], 0, dataset.bounds.lower, dataset.bounds.lower, dataset.sizes < 0)
 
     return mock.patch.object(training, "fit_unet", fit)
 

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from floewise.plugin.core.enums import Effort, FeatureSet, Method
-from floewise.plugin.core.protocol import Settings
+from floewise.plugin.core.protocol import Folds, Settings
 from floewise.plugin.core.reporting import Silent
 from floewise.plugin.core.simulation import simulate
 from floewise.plugin.engine.device_choice import choose_device
@@ -106,9 +106,9 @@ class Run:
     def _sampled_accuracy(self, scenes, charted, held_out):
         """As `crossvalidate` scores it: texture for every pixel would take longer than training."""
         method, features = BASELINES[self.learner]
-        data = scenes.chips(), scenes.chips(scenes.truth).label, scenes.bounds, charted.bounds
+        data = Folds(scenes.chips(scenes.truth), scenes.bounds, charted.bounds, scenes.classes)
         how = Settings(method, seed=self.fold, features=features), choose_device(), Silent()
-        return score_fold(*data, held_out, scenes.classes, *how)["accuracy"]
+        return score_fold(data, held_out, *how)[1].accuracy
 
     def model(self):
         self.score()

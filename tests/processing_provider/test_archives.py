@@ -20,8 +20,10 @@ from floewise.tests.gis import (
     memory_layer,
     needs_real_data,
     read,
+    rewritten,
     rows_of,
     run,
+    speckle,
     write_raster,
 )
 from floewise.tests.paths import REAL_DATA
@@ -117,6 +119,8 @@ def test_a_folder_is_paired_by_time_and_place_past_bad_files_and_resumes(example
     for broken in (scenes / "cut_20200301.tif", scenes / "cut.nc", charts / "cut_202003010900.shp"):
         broken.write_text("cut short")
     write_raster(scenes / "undated.tif", np.ones((9, 9), np.float32))
+    rewritten(example.scene, scenes / "hh_20200301T0900.tif", lambda pixels: pixels[:1])
+    rewritten(example.scene, scenes / "vv_20200301T0900.tif", np.copy, names=("VV", "VH"))
     given, log = {"SCENES": scenes, "CHARTS": charts, "PIXEL_SIZE": 200, "INCIDENCE": False}, Log()
     bags = run(
         "bagsfromfolder", log, **given, OUTPUT=tmp_path / "bags.gpkg", REPORT=tmp_path / "r.html"
@@ -126,6 +130,8 @@ def test_a_folder_is_paired_by_time_and_place_past_bad_files_and_resumes(example
     assert all(
         f"Skipped {name}" in str(log) for name in ("cut_20200301.tif", "cut.nc", "undated.tif")
     )
+    assert "Skipped hh_20200301T0900.tif: It has 1 band(s), and most scenes have 2." in str(log)
+    assert "Skipped vv_20200301T0900.tif: It has polarisations VH, VV," in str(log)
     assert len(rows_of(bags)) == count + 2
 
     kept = {file: file.stat().st_mtime_ns for file in (tmp_path / "bags_work").iterdir()}
@@ -148,6 +154,22 @@ def test_a_map_is_scored_against_a_chart(plugin, tmp_path):
     assert scores["STAGE_F1"] == pytest.approx((10 / 11 + 8 / 9) / 2)
     assert scores["EDGE_DISTANCE"] == pytest.approx(2, abs=0.1)
     assert "Mean error in old ice: 10.0%" in log.lines
+
+
+def test_cross_validation_by_scene_measures_the_distance_between_edges(tmp_path):
+    """The first scene's ice begins 30 pixels, or 3 km, from where its chart has it."""
+    bags, columns = [], np.arange(256)
+    for number, (edge, code) in enumerate(((130, "80"), (100, "92"))):
+        image = speckle(2, 256, 256) + np.float32(12 * (columns >= edge) - 6)
+        scene = write_raster(tmp_path / f"{number}.tif", image)
+        sides = [(box(-100, 0, 100, 256), {"CT": "01"}), (box(100, 0, 256, 256), {"CT": code})]
+        made = run("extractbags", RASTER=scene, CHART=memory_layer(sides), OUTPUT="memory:")
+        bags.append(made["OUTPUT"])
+    given = {"SPLIT": 1, "EFFORT": 0, "OUTPUT": "memory:", "REPORT": tmp_path / "r.html"}
+    rows = rows_of(run("crossvalidate", BAGS=bags, **given)["OUTPUT"])
+    # A draft errs toward ice, by a few pixels.
+    assert sorted(row["edge_distance"] for row in rows) == pytest.approx([0.3, 2.7], abs=0.5)
+    assert "Mean distance between the ice edges" in (tmp_path / "r.html").read_text("utf-8")
 
 
 @given(st.integers(0, 10**6))

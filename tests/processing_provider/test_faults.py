@@ -92,7 +92,7 @@ def test_a_killed_qgis(job, install, awaited):
 def test_a_killed_training_carries_on_when_run_again(
     example, trained, install, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr("floewise.plugin.workflows.training.CHECKPOINT_SECONDS", 0)
+    monkeypatch.setattr("floewise.plugin.core.protocol.CHECKPOINT_SECONDS", 0)
     monkeypatch.setattr("floewise.plugin.workflows.training.profile_folder", lambda: tmp_path)
     job = {
         "RASTER": example.scene,

@@ -4,12 +4,7 @@ import numpy as np
 import pytest
 from osgeo import gdal
 
-from floewise.plugin.core.reporting import Silent
-from floewise.plugin.geo.raster.scene import Scene
-from floewise.plugin.geo.samples.bags import Bag, SceneBags
-from floewise.plugin.geo.samples.chips import sample_chips
-from floewise.plugin.geo.samples.labels import NO_LABELS
-from floewise.tests.gis import labels_from, read, rewritten, rows_of, run, speckle, write_raster
+from floewise.tests.gis import labels_from, read, rewritten, rows_of, run
 
 
 def turned_amplitude_with_dead_bands(example, path):
@@ -90,15 +85,3 @@ def test_classes_with_only_control_points(example, tmp_path):
     ]
     assert drafts[0].crs() == drafts[1].crs()
     assert drafts[0].extent().toString(0) == drafts[1].extent().toString(0)
-
-
-def test_many_scenes_fit_the_budget_and_every_bag_is_sampled(tmp_path):
-    scene = Scene(write_raster(tmp_path / "s.tif", speckle(2, 1000, 1000)))
-    whole = scene.grid.whole
-    parts = whole._replace(width=900), whole._replace(left=900, width=100, height=100)
-    found = SceneBags(
-        scene, "ab", [Bag(0, scene.grid.outline(part), [0, 1], [0, 1], "") for part in parts]
-    )
-    chips = sample_chips([found] * 10, [NO_LABELS] * 10, 0, Silent(), budget=40 * 2**20)
-    assert chips.pixels.nbytes + chips.bag.nbytes + chips.label.nbytes < 40 * 2**20
-    assert set(np.unique(chips.bag)) == set(range(-1, 20))

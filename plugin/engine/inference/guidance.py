@@ -55,7 +55,7 @@ def guide(
     """`cells` holds the bag at the centre of each cell of `step` pixels, or -1."""
     model = classifier.model
     bounds = bounds.restricted(np.array(model.learnt))
-    samples = Samples(chips, bounds, model.radiometry, [classifier.conversion], classifier.device)
+    samples = Samples([chips], bounds, model.radiometry, [classifier.conversion], classifier.device)
     if not samples.sizes.any():
         return Guidance(torch.zeros(samples.classes, 1, 1), step, 0.0)
     points = samples.draw_evenly(np.random.default_rng(0))

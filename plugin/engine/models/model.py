@@ -63,6 +63,12 @@ class Model:
         is_home = self.summary.get("scene") in ids
         return replace(self, network=self.home) if self.home and is_home else self
 
+    def with_origin(self, labels: dict[str, list[str]], *, at_sea: bool) -> Model:
+        """Note where it learnt, and from which labels, so that they are never used to test it."""
+        scenes = sorted(self.labels.keys() | labels.keys())
+        merged = {scene: self.labels.get(scene, []) + labels.get(scene, []) for scene in scenes}
+        return replace(self, labels=merged, summary=self.summary | {"at_sea": at_sea})
+
     def to_build_on(self) -> UNet | PatchNetwork:
         if not isinstance(self.network, (UNet, PatchNetwork)):
             raise UserError(tr("Only an Alter-CNN model can be built on. Choose one, or none."))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,7 +12,6 @@ from torch.nn import functional
 from ...core.chips import Bounds, Chips
 from ...core.classes import NO_DATA
 from ..device import Device
-from ..imagery.blocks import sample_blocks
 from ..imagery.gaps import fill_gaps
 from ..imagery.radiometry import BandConversion, Radiometry
 
@@ -18,59 +19,81 @@ _CHIPS_AT_ONCE = 16
 _POINTS = 80_000
 
 
-def blocks_by_scene(chips: Chips) -> list[Tensor]:
-    return [
-        sample_blocks(torch.from_numpy(chips.pixels[chips.scene == index]), scene)
-        for index, scene in enumerate(chips.scenes)
-    ]
+class CountedBags:
+    """The bags with their numbers of `pixels`, and one more, the last, which bounds nothing.
 
-
-class Samples:
-    """Standardised pixels with their bags and labels.
-
-    Pixels outside every informative bag belong to one more, the last, which bounds nothing.
+    Only informative bags have a size.
     """
 
-    def __init__(
-        self,
-        chips: Chips,
-        bounds: Bounds,
-        radiometry: Radiometry,
-        conversions: list[BandConversion],
-        device: Device,
-    ) -> None:
-        self.device = device
-        self.scene_count = len(chips.scenes)
-        self.scene = self.tensor(chips.scene.astype(np.int64))  # of each chip
-        count, bands, self.side, _ = chips.pixels.shape
+    def __init__(self, bounds: Bounds, pixels: np.ndarray) -> None:
         self.bags, self.classes = bounds.lower.shape
-
-        shape = (count, self.side, self.side, bands)
-        pixels = torch.empty(shape, dtype=device.training_dtype, device=device.where)
-        for index, read in enumerate(conversions):
-            for rows in torch.from_numpy(np.flatnonzero(chips.scene == index)).split(
-                _CHIPS_AT_ONCE
-            ):
-                raw = torch.from_numpy(chips.pixels[rows.numpy()]).to(device.where)
-                ready = fill_gaps(radiometry.standardise(read(raw)))
-                pixels[rows] = ready.permute(0, 2, 3, 1).to(pixels.dtype)
-        self.chips = pixels.permute(0, 3, 1, 2)
-        self.pixels = pixels.view(-1, bands)
-
         unbounded = np.zeros((1, self.classes))
         self.bounds = Bounds(
             np.vstack([bounds.lower, unbounded]), np.vstack([bounds.upper, unbounded + 1])
         )
-        renumbered = np.where(self.bounds.informative(), np.arange(self.bags + 1), self.bags)
-        bag = renumbered.astype(np.int32)[chips.bag.ravel()]
-        self.sizes = np.bincount(bag, minlength=self.bags + 1)
-        self.sizes[-1] = 0
+        self.sizes = np.append(pixels * bounds.informative(), 0)
         # The ice edge lies in narrow polygons beside huge ones, which must not drown them.
         self.weights = np.sqrt(self.sizes)
-        self._bag_on_host = bag
-        self.bag = self.tensor(bag)
-        self.label = self.tensor(chips.label.ravel())
-        self.labelled = self.tensor(np.flatnonzero(chips.label.ravel() != NO_DATA))
+
+    def proportion_error(self, shares: np.ndarray) -> float:
+        """Equation 4 over the bags that have shares, measured to the bounds."""
+        return self._misfit(shares, self.sizes)
+
+    def chart_error(self, shares: np.ndarray) -> float:
+        """The same with the bags' training `weights`, so that a huge pure one hides nothing.
+
+        It holds the model's error as well as the chart's.
+        """
+        return self._misfit(shares, self.weights)
+
+    def _misfit(self, shares: np.ndarray, weights: np.ndarray) -> float:
+        among = np.isfinite(shares[:, 0])
+        if not among.any():
+            return 0.0
+        squared = self.bounds.misfit(shares)[among] ** 2
+        return float(np.sqrt(np.average(squared, weights=weights[among])))
+
+
+class Samples(CountedBags):
+    """Standardised pixels with their bags and labels. Each of the `parts` has its conversion.
+
+    Pixels outside every informative bag belong to the last.
+    """
+
+    def __init__(
+        self,
+        parts: Sequence[Chips],
+        bounds: Bounds,
+        radiometry: Radiometry,
+        conversions: Sequence[BandConversion],
+        device: Device,
+    ) -> None:
+        self.device = device
+        counts, (_, bands, self.side, _) = [len(p.pixels) for p in parts], parts[0].pixels.shape
+        present, scenes = np.unique([part.scene_number for part in parts], return_inverse=True)
+        self.scene_count = len(present)
+        self.scene = self.tensor(scenes.astype(np.int64).repeat(counts))  # of each chip
+
+        shape = (sum(counts), self.side, self.side, bands)
+        pixels = torch.empty(shape, dtype=device.training_dtype, device=device.where)
+        for part, read, own in zip(parts, conversions, pixels.split(counts)):
+            stored = torch.from_numpy(part.pixels).split(_CHIPS_AT_ONCE)
+            for raw, ready in zip(stored, own.split(_CHIPS_AT_ONCE)):
+                standardised = radiometry.standardise(read(raw.to(device.where)))
+                ready.copy_(fill_gaps(standardised).permute(0, 2, 3, 1))
+        self.chips = pixels.permute(0, 3, 1, 2)
+        self.pixels = pixels.view(-1, bands)
+
+        last = len(bounds.lower)
+        renumbered = np.append(np.where(bounds.informative(), np.arange(last), last), last)
+        bags = [renumbered.astype(np.int32)[part.bag.ravel()] for part in parts]
+        sizes = np.sum([np.bincount(own, minlength=last + 1) for own in bags], 0)
+        super().__init__(bounds, sizes[:last])
+        self._bag_on_host = np.concatenate(bags)
+        self.bag = self.tensor(self._bag_on_host)
+        label = np.concatenate([part.label.ravel() for part in parts])
+        self.label = self.tensor(label)
+        self.labelled = self.tensor(np.flatnonzero(label != NO_DATA))
         self.lower = self.tensor(self.bounds.lower)
         self.upper = self.tensor(self.bounds.upper)
 
@@ -86,7 +109,7 @@ class Samples:
 
     def draw_evenly(self, rng: np.random.Generator) -> Tensor:
         """Enough pixels of every bag to tell its shares."""
-        each = np.clip(_POINTS / np.count_nonzero(self.sizes), 100, 2000)
+        each = np.clip(_POINTS / max(int(np.count_nonzero(self.sizes)), 1), 100, 2000)
         return self.draw(np.full(len(self.sizes), each), rng)
 
     def square(self, side: int) -> Tensor:
@@ -111,23 +134,11 @@ class Samples:
         sums = torch.zeros_like(self.lower).index_add_(0, self.bag[points], fractions)
         return (sums / sums.sum(1, keepdim=True)).cpu().numpy()
 
-    def proportion_error(self, shares: np.ndarray) -> float:
-        """Equation 4 over the bags that have shares, measured to the bounds."""
-        return self._misfit(shares, self.sizes)
 
-    def chart_error(self, shares: np.ndarray) -> float:
-        """The same with the bags' training `weights`, so that a huge pure one hides nothing.
-
-        It holds the model's error as well as the chart's.
-        """
-        return self._misfit(shares, self.weights)
-
-    def _misfit(self, shares: np.ndarray, weights: np.ndarray) -> float:
-        among = np.isfinite(shares[:, 0])
-        if not among.any():
-            return 0.0
-        squared = self.bounds.misfit(shares)[among] ** 2
-        return float(np.sqrt(np.average(squared, weights=weights[among])))
+def shares_of(amounts: np.ndarray) -> np.ndarray:
+    """Divide each row of (bags, classes) by its sum, or give NaN where that is 0."""
+    with np.errstate(invalid="ignore"):
+        return amounts / amounts.sum(1, keepdims=True)
 
 
 def gather(table: Tensor, index: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -29,7 +29,7 @@ class Checkpoint:
     With no `folder` it does nothing. Losing a checkpoint costs only time, so it never raises.
     """
 
-    def __init__(self, folder: str = "", seconds: float = 0, inputs: Sequence[object] = ()) -> None:
+    def __init__(self, folder: str = "", seconds: float = 0, inputs: Iterable[object] = ()) -> None:
         self._folder, self._seconds, self._inputs = folder, seconds, inputs
         self._saved_at = time.monotonic()
 

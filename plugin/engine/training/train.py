@@ -1,26 +1,37 @@
-"""From chips and bounds to a model, whichever the method."""
+"""From shards and bounds to a model, whichever the method."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import asdict
+from itertools import chain
 
 import numpy as np
 import torch
 
-from ...core.chips import Bounds, Chips
-from ...core.classes import NO_DATA
+from ...core.chips import Bounds
 from ...core.enums import NETWORK_METHODS, Method
 from ...core.errors import UserError
 from ...core.i18n import listed, tr
-from ...core.protocol import ClassAreas, Settings, TrainingRecord, TrainingSummary
+from ...core.protocol import (
+    Checkpoints,
+    ClassAreas,
+    Settings,
+    TrainingData,
+    TrainingRecord,
+    TrainingSummary,
+)
 from ...core.reporting import Reporter
+from ...core.shards import Shard
 from ..device import Device, plain_cpu
 from ..imagery.radiometry import learn_radiometry
 from ..models.model import Model, new_network
+from ..models.patch_network import PatchNetwork
 from ..models.texture import TextureMachine
 from ..models.unet import UNet
-from ..proportions.samples import Samples, blocks_by_scene
+from ..proportions.samples import CountedBags
 from .checkpoint import Checkpoint
+from .dataset import Dataset, Survey
 from .linear import fit_linear
 from .published import fit_published
 from .unet.loop import fit_unet
@@ -32,7 +43,7 @@ def device_for(method: Method, device: Device) -> Device:
 
 
 def train(
-    chips: Chips,
+    shards: Sequence[Shard],
     bounds: Bounds,
     classes: list[str],
     settings: Settings,
@@ -46,12 +57,14 @@ def train(
     `checkpoints` are a folder and the seconds between them.
     """
     torch.manual_seed(settings.seed)
-    rng = np.random.default_rng(settings.seed)
-    blocks = blocks_by_scene(chips)
+    survey = Survey(shards, len(classes))
+    scenes, blocks = list(survey.scenes.values()), survey.blocks
+    if not scenes:
+        raise _uninformative()
     if start is None:
         method, known = Method(settings.method), np.zeros(len(classes), bool)
-        radiometry, conversions = learn_radiometry(chips.scenes, blocks, reporter)
-        shape = chips.pixels.shape[1], len(classes)
+        radiometry, conversions = learn_radiometry(scenes, blocks, reporter)
+        shape = len(radiometry.centre), len(classes)
         is_network = method in NETWORK_METHODS
         network = (
             new_network(method, *shape) if is_network else TextureMachine(*shape, settings.features)
@@ -60,46 +73,45 @@ def train(
         method, known, network = start.method, np.array(start.learnt), start.to_build_on()
         conversions = [
             start.radiometry.conversion(scene, some, reporter, training=True)
-            for scene, some in zip(chips.scenes, blocks)
+            for scene, some in zip(scenes, blocks)
         ]
         seen = torch.cat([read(some) for read, some in zip(conversions, blocks)])
         radiometry = start.radiometry.remembering(seen)
 
     device = device_for(method, device)
     reporter.info(device.explanation)
-    learnt = _learnable_classes(chips, bounds, classes, known, reporter)
-    bounds = bounds.restricted(learnt)
-    samples = Samples(chips, bounds, radiometry, conversions, device)
-    if not samples.sizes.any():
-        raise UserError(
-            tr(
-                "No bag says anything about the pixels in it: the scene shows too little of each "
-                "polygon. Use a scene that covers more of the chart."
-            )
-        )
+    labelled = np.sum(survey.labelled, 0)
+    learnt = _learnable_classes(bounds, classes, known | (labelled > 0), reporter)
+    dataset = Dataset(survey, bounds.restricted(learnt), radiometry, conversions, device)
+    if not dataset.sizes.any():
+        raise _uninformative()
     weights = [array.numpy().copy() for array in network.cpu().state_dict().values()]
-    inputs = [*vars(chips).values(), *vars(bounds).values(), *weights, settings, device.where]
+    inputs = chain(
+        (part for shard in shards for part in vars(shard.read()).values()),
+        [*vars(dataset.bounds).values(), *weights, settings, device.where],
+    )
     checkpoint, pretrained = Checkpoint(*checkpoints, inputs), start is not None
     network.to(device.where)
     if isinstance(network, UNet):
-        effort = settings.effort
-        fit = fit_unet(network, samples, rng, reporter, checkpoint, effort, pretrained=pretrained)
-    elif isinstance(network, TextureMachine):
-        if len(samples.labelled):
+        fit = fit_unet(network, dataset, settings, reporter, checkpoint, pretrained=pretrained)
+    else:  # These learn from so few pixels that one working set is plenty.
+        samples, rng = dataset.working_set(0, settings.seed), np.random.default_rng(settings.seed)
+        if isinstance(network, PatchNetwork):
+            fit = fit_published(network, samples, rng, reporter, checkpoint, pretrained=pretrained)
+        elif labelled.any():
             raise UserError(tr("The baselines learn from bags alone. Leave the labels out."))
-        fit = fit_linear(network, method, samples, rng, reporter)
-    else:
-        fit = fit_published(network, samples, rng, reporter, checkpoint, pretrained=pretrained)
+        else:
+            fit = fit_linear(network, method, samples, rng, reporter)
     checkpoint.discard()
 
     summary = TrainingSummary(
-        scenes=len(chips.scenes),
-        bags=int(np.count_nonzero(samples.sizes)),
-        labelled_pixels=len(samples.labelled),
+        scenes=len(scenes),
+        bags=int(np.count_nonzero(dataset.sizes)),
+        labelled_pixels=int(labelled.sum()),
         seed=settings.seed,
-        proportion_error=samples.proportion_error(fit.shares),
-        chart_error=samples.chart_error(fit.shares),
-        areas=_areas(samples, fit.shares),
+        proportion_error=dataset.proportion_error(fit.shares),
+        chart_error=dataset.chart_error(fit.shares),
+        areas=_areas(dataset, fit.shares),
     )
     values = list(range(len(classes)))
     model = Model(
@@ -118,19 +130,41 @@ def train(
     return model, record
 
 
-def _areas(samples: Samples, shares: np.ndarray) -> ClassAreas:
+def train_on(
+    data: TrainingData,
+    settings: Settings,
+    device: Device,
+    reporter: Reporter,
+    start: Model | None,
+    checkpoints: Checkpoints,
+) -> tuple[Model, TrainingRecord]:
+    """Train as the plugin asks, and note in the model where it learnt."""
+    how = settings, device, reporter, start, (checkpoints.folder, checkpoints.seconds)
+    model, record = train(data.shards, data.bounds, data.classes, *how)
+    return model.with_origin(data.labels, at_sea=data.at_sea), record
+
+
+def _uninformative() -> UserError:
+    return UserError(
+        tr(
+            "No bag says anything about the pixels in it: the scene shows too little of each "
+            "polygon. Use a scene that covers more of the chart."
+        )
+    )
+
+
+def _areas(bags: CountedBags, shares: np.ndarray) -> ClassAreas:
     among = np.isfinite(shares[:, 0])
-    tables = samples.bounds.lower, samples.bounds.upper, shares
-    weights = samples.sizes[among] / max(int(samples.sizes[among].sum()), 1)
+    tables = bags.bounds.lower, bags.bounds.upper, shares
+    weights = bags.sizes[among] / max(int(bags.sizes[among].sum()), 1)
     return ClassAreas(*((weights @ table[among]).tolist() for table in tables))
 
 
 def _learnable_classes(
-    chips: Chips, bounds: Bounds, classes: list[str], known: np.ndarray, reporter: Reporter
+    bounds: Bounds, classes: list[str], known: np.ndarray, reporter: Reporter
 ) -> np.ndarray:
-    """A mask of the classes that some bag or label holds. Ice of unknown stage names none."""
-    labelled = np.bincount(chips.label[chips.label != NO_DATA], minlength=len(classes)) > 0
-    certain = known | labelled | (bounds.lower > 0).any(0)
+    """Mark the classes that are `known`, or that some bag holds. Unstaged ice names none."""
+    certain = known | (bounds.lower > 0).any(0)
     specific = (bounds.upper[:, 1:] == 0).any(1)
     learnt = certain | (bounds.upper[specific] > 0).any(0)
     for k in np.flatnonzero(learnt & ~certain)[::-1]:

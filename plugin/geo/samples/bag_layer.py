@@ -143,6 +143,7 @@ def _parsed(row: Row, feature: QgsFeature, layer: str) -> tuple[list[str], Bag, 
         overrides = Overrides(**_decoded(row.get("SCENE_OPTS") or "{}"))
         lower = [float(row[f"LO_{k}"]) for k in range(len(names))]
         upper = [float(row[f"HI_{k}"]) for k in range(len(names))]
+        coverage = float(row.get("COVERAGE") or 1)
         ordered = all(0 <= low <= high <= 1 for low, high in zip(lower, upper))
         if not (
             ordered and 1 < len(names) <= MAX_CLASSES and sum(lower) - 0.01 < 1 < sum(upper) + 0.01
@@ -160,7 +161,7 @@ def _parsed(row: Row, feature: QgsFeature, layer: str) -> tuple[list[str], Bag, 
     number = feature.id() if row.get("POLYGON") is None else row["POLYGON"]
     return (
         names,
-        Bag(number, feature.geometry(), lower, upper, str(row.get("EGG") or "")),
+        Bag(number, feature.geometry(), lower, upper, str(row.get("EGG") or ""), coverage=coverage),
         overrides,
     )
 

@@ -2,25 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ...core.chips import CORE, MARGIN, NO_BAG, Chips
+from ...core.chips import MARGIN, NO_BAG, Chips
 from ...core.classes import NO_DATA
 from ...core.errors import UserError
 from ...core.i18n import tr
 from ...core.reporting import Reporter
 from ..raster.class_raster import ClassRaster
 from ..raster.grid import Window
-from ..raster.rasterize import NOTHING, Rasterizer
+from ..raster.rasterize import Rasterizer
 from ..raster.resampling import SceneView
 from ..raster.sea_mask import Sea
 from .bags import SceneBags
+from .cells import choose_cells
 from .labels import LabelledPixels
 
-TRAINING_BYTES = 600 * 2**20
-_SPARSE_CORE = 64
 _SAMPLE_SIDE, _SAMPLES_ACROSS = 32, 8
 
 Truth = tuple[ClassRaster, np.ndarray]  # with the position of the class for each of its values
@@ -31,11 +30,11 @@ def sample_chips(
     labels: Sequence[LabelledPixels],
     seed: int,
     reporter: Reporter,
-    budget: int = TRAINING_BYTES,
+    budget: int,
     truths: Sequence[Truth | None] = (),
     views: Sequence[SceneView] = (),
-) -> Chips:
-    """All of the bags where that fits `budget` bytes; else smaller chips, spread over each bag.
+) -> Iterator[Chips]:
+    """Read shards: all of the bags where that fits `budget` bytes, and else a sample of them.
 
     A scene's truth, if given, fills the chips' labels. Without `views` of the scenes, all take
     the first one's pixel size.
@@ -47,6 +46,47 @@ def sample_chips(
         LabelledPixels(*view.places(own.rows, own.columns), own.classes)
         for view, own in zip(views, labels)
     ]
+    _check_bands(scenes)
+    grids, rng = [view.grid for view in views], np.random.default_rng(seed)
+    chosen = choose_cells(scenes, grids, labels, budget, rng, reporter)
+    total, done = sum(len(cells.corners) for own in chosen for cells in own), 0
+    inner, first_bag, is_empty = slice(MARGIN, -MARGIN), 0, True
+    for index, (found, view) in enumerate(zip(scenes, views)):
+        rasterizer = Rasterizer(view.grid, [each.geometry for each in found.bags])
+        truth = truths[index] if truths else None
+        for cells in chosen[index]:
+            shape = len(cells.corners), *[cells.core + 2 * MARGIN] * 2
+            pixels = np.empty((shape[0], first.bands, *shape[1:]), np.float32)
+            bag, label = np.full(shape, NO_BAG, np.int32), np.full(shape, NO_DATA, np.uint8)
+            numbers = np.where(cells.bags, first_bag + np.arange(len(cells.bags)), NO_BAG)
+            numbers, chip = np.append(numbers, NO_BAG), 0  # The last is for pixels in no bag.
+            for top, left in cells.corners.tolist():
+                reporter.progress((done := done + 1) / total)
+                window = Window(left, top, cells.core, cells.core)
+                pixels[chip] = view.read(window.grown(MARGIN))
+                valid = np.isfinite(pixels[chip, 0, inner, inner])
+                if not valid.any():
+                    continue
+                bag[chip, inner, inner] = np.where(valid, numbers[rasterizer.burn(window)], NO_BAG)
+                known = (
+                    truth[1][truth[0].read_on(view.grid, window)]
+                    if truth
+                    else _label_chip(labels[index], window)
+                )
+                label[chip, inner, inner] = np.where(valid, known, NO_DATA)
+                chip, is_empty = chip + 1, False
+            if chip:
+                yield Chips(pixels[:chip], bag[:chip], label[:chip], view.info, index)
+        first_bag += len(found.bags)
+        found.scene.release()
+    if is_empty:
+        raise UserError(
+            tr("The bags hold no valid pixels of {scene}. Extract them again.", scene=first.name)
+        )
+
+
+def _check_bands(scenes: Sequence[SceneBags]) -> None:
+    first = scenes[0].scene
     for other in scenes:
         if other.scene.bands != first.bands:
             raise UserError(
@@ -59,79 +99,6 @@ def sample_chips(
                     other=other.scene.bands,
                 )
             )
-    rng = np.random.default_rng(seed)
-    pixel_bytes = 4 * first.bands + 5 + 2 * len(scenes[0].classes)
-    for core in (CORE, _SPARSE_CORE):
-        side = core + 2 * MARGIN
-        most = max(budget // (pixel_bytes * side * side), 1)
-        cells = [_cells(*each, core, rng, reporter) for each in zip(scenes, views, labels)]
-        urgency = np.concatenate([urgency for _, urgency in cells])
-        if len(urgency) <= most:
-            break
-    count = min(most, len(urgency))
-    cutoff = np.sort(urgency)[count - 1]
-
-    pixels = np.empty((count, first.bands, side, side), np.float32)
-    bag = np.full((count, side, side), NO_BAG, np.int32)
-    label = np.full((count, side, side), NO_DATA, np.uint8)
-    inner, first_bag = slice(MARGIN, -MARGIN), 0
-    scene_of_chip: list[int] = []
-    for index, (found, labelled, (corners, urgency)) in enumerate(zip(scenes, labels, cells)):
-        view = views[index]
-        rasterizer = Rasterizer(view.grid, [each.geometry for each in found.bags])
-        for top, left in corners[urgency <= cutoff][: count - len(scene_of_chip)].tolist():
-            chip, window = len(scene_of_chip), Window(left, top, core, core)
-            pixels[chip] = view.read(window.grown(MARGIN))
-            valid, owner = np.isfinite(pixels[chip, 0, inner, inner]), rasterizer.burn(window)
-            if not valid.any():
-                continue
-            bag[chip, inner, inner] = np.where(
-                valid & (owner != NOTHING), owner + first_bag, NO_BAG
-            )
-            truth = truths[index] if truths else None
-            known = (
-                truth[1][truth[0].read_on(view.grid, window)]
-                if truth
-                else _label_chip(labelled, window)
-            )
-            label[chip, inner, inner] = np.where(valid, known, NO_DATA)
-            scene_of_chip.append(index)
-            reporter.progress(len(scene_of_chip) / count)
-        first_bag += len(found.bags)
-        found.scene.release()
-    if not scene_of_chip:
-        raise UserError(
-            tr("The bags hold no valid pixels of {scene}. Extract them again.", scene=first.name)
-        )
-    present, scene = np.unique(scene_of_chip, return_inverse=True)
-    kept = slice(len(scene))
-    infos = [views[index].info for index in present]
-    return Chips(pixels[kept], bag[kept], label[kept], scene, infos)
-
-
-def _cells(
-    found: SceneBags,
-    view: SceneView,
-    labelled: LabelledPixels,
-    core: int,
-    rng: np.random.Generator,
-    reporter: Reporter,
-) -> tuple[np.ndarray, np.ndarray]:
-    """The corners (cells, 2) of the cores worth reading, and how soon each is wanted.
-
-    Labelled cells come first. A bag's claim grows as the root of its size, so small ones count.
-    """
-    reporter.check_canceled()
-    coarse = view.grid.coarsened(core)
-    rasterizer = Rasterizer(coarse, [bag.geometry for bag in found.bags])
-    centred = rasterizer.burn(coarse.whole)
-    owner = np.where(centred != NOTHING, centred, rasterizer.burn(coarse.whole, touching=True))
-    size = np.bincount(owner.ravel() + 1)[owner + 1]
-    urgency = np.where(owner != NOTHING, rng.random(owner.shape) * np.sqrt(size), np.inf)
-    cells = labelled.rows // core, labelled.columns // core
-    urgency[cells] = np.minimum(urgency[cells], rng.random(len(labelled)) / 2)
-    wanted = np.isfinite(urgency)
-    return np.argwhere(wanted) * core, urgency[wanted]
 
 
 def _label_chip(labelled: LabelledPixels, window: Window) -> np.ndarray:

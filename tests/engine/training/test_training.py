@@ -16,6 +16,8 @@ from floewise.plugin.engine.proportions.estep import published_labels
 from floewise.plugin.engine.proportions.samples import Samples
 from floewise.plugin.engine.training import published as fit_published
 from floewise.plugin.engine.training.train import train
+from floewise.plugin.engine.training.unet.crops import Crops
+from floewise.plugin.engine.training.unet.e_step import SoftLabels
 from floewise.plugin.engine.training.unet.m_step import CropLearner
 from floewise.tests.arrays import classify, samples_of, simulated
 from floewise.tests.benchmarks.datasets import with_noise
@@ -80,7 +82,8 @@ def test_a_step_reads_nothing_back_so_that_it_can_be_a_cuda_graph(method, scenes
     vars(samples).update({k: v.to("meta") for k, v in vars(samples).items() if torch.is_tensor(v)})
     network = new_network(method, 2, 2).to("meta")
     if method == Method.UNET:
-        CropLearner(network, samples, np.random.default_rng(0)).step()
+        random = np.random.default_rng(0)
+        CropLearner(network, samples.device).step(Crops(SoftLabels(samples, random), random))
     else:
         fit_published.PatchLearner(network, samples).step()
     assert all(parameter.grad.is_meta for parameter in network.parameters())

@@ -1,13 +1,11 @@
 """Each part of the default method, and the faults that it is there to prevent."""
 
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 import torch
 
-from floewise.plugin.engine.proportions.mixture import Mixture
 from floewise.plugin.engine.training.unet import loop as fit_unet
+from floewise.plugin.engine.training.unet.e_step import SoftLabels
 from floewise.tests.arrays import (
     bag_means,
     classify,
@@ -28,11 +26,11 @@ def edge(fit, cpu):
 def relabelled(scenes, device, logits, error):
     """The samples, some points, and the labels there. `logits` come from each pixel's truth."""
     samples, random = samples_of(scenes, device, scenes.truth), np.random.default_rng(0)
-    points = samples.draw_evenly(random)
-    table = logits[samples.label.long().clamp(max=2)].half()
-    learner = SimpleNamespace(logits=table, offsets=torch.zeros_like(samples.lower))
-    fit_unet.relabel(learner, Mixture(samples, points, random), samples, points, error)
-    return samples, points, learner.logits[points] + learner.offsets[samples.bag[points]]
+    labels = SoftLabels(samples, random)
+    labels.logits[:] = logits[samples.label.long().clamp(max=2)]
+    labels.relabel(error)
+    points = labels.points
+    return samples, points, labels.logits[points] + labels.offsets[samples.bag[points]]
 
 
 def test_filaments_survive(edge):
@@ -75,7 +73,9 @@ def test_an_easy_scene_stops_early(fit):
 
 def test_a_network_that_has_learnt_nothing_is_not_taken_to_have_settled(fit, monkeypatch):
     monkeypatch.setattr(fit_unet, "schedule", lambda *_: (7, 1))
-    monkeypatch.setattr(fit_unet, "_predict", lambda *given, turn: given[2].zero_())
+    monkeypatch.setattr(
+        SoftLabels, "predict", lambda labels, *_: float(labels.logits.zero_().sum())
+    )
     assert fit(simulated_fields())[1].kept_round == 7
 
 
