@@ -17,7 +17,13 @@ MODEL = "model.floewise"
 CHECKPOINTS = "checkpoints"
 SCRIPT = "train.py"
 _JOB = "job.json"
-_CODE = ("__init__.py", "plugin/__init__.py", "plugin/core/**/*.py", "plugin/engine/**/*.py")
+_CODE = (
+    "__init__.py",
+    "plugin/__init__.py",
+    "plugin/core/*.py",
+    "plugin/engine/**/*.py",
+    "plugin/engine/**/*.safetensors",
+)
 _SCRIPT_TEXT = '''"""Run this with torchrun, or with python, to train the job in this folder."""
 
 from floewise.plugin.engine.cluster import main

@@ -67,10 +67,13 @@ def main(script: str) -> None:
 
 
 def _train(folder: Path, device: Device, checkpoint_seconds: float) -> None:
-    job, is_first = job_folder.read_job(folder), device.processes.rank == 0
+    started = time.monotonic()
+    job = job_folder.read_job(folder)
+    is_first = device.processes.rank == 0
     reporter: Reporter = _Console() if is_first else Silent()
     start = load_model(str(folder / job_folder.START_MODEL)) if job.has_start else None
-    checkpoints = Checkpoints(str(folder / job_folder.CHECKPOINTS) * is_first, checkpoint_seconds)
+    kept_in = str(folder / job_folder.CHECKPOINTS) if is_first else ""
+    checkpoints = Checkpoints(kept_in, checkpoint_seconds)
     with Staging() as staging:
         path = staging.stage(str(folder / job_folder.MODEL)) if is_first else None
         reporter.info(tr("Processes: {count}.", count=device.processes.count))
@@ -79,7 +82,8 @@ def _train(folder: Path, device: Device, checkpoint_seconds: float) -> None:
             model.save(path)
             load_model(path)
     reporter.info(record.summary.sentence())
-    reporter.info(tr("The model is {path}.", path=folder / job_folder.MODEL))
+    facts = {"seconds": time.monotonic() - started, "path": folder / job_folder.MODEL}
+    reporter.info(tr("Training took {seconds:.1f} s. The model is {path}.", **facts))
 
 
 @contextmanager

@@ -11,7 +11,17 @@ import sys
 
 from floewise.tests.paths import ROOT
 
-ENGINE = ("networks", "queries", "clicks", "accuracy", "detail", "parts", "archive", "table1")
+ENGINE = (
+    "networks",
+    "queries",
+    "clicks",
+    "accuracy",
+    "detail",
+    "parts",
+    "archive",
+    "cluster",
+    "table1",
+)
 IN_QGIS = ("real_ice", "drafts", "missed_ice", "installed", "labelling", "scale")
 
 

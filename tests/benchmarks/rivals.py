@@ -59,7 +59,7 @@ LEARNERS = {
 def training_with(name):
     """A context in which the engine trains its U-Net the rival's way."""
 
-    def fit(network, dataset, settings, reporter, checkpoint, pretrained):
+    def fit(network, dataset, settings, reporter, checkpoint, adapting):
         (kind, fill), random = LEARNERS[name], np.random.default_rng(settings.seed)
         labels = SoftLabels(dataset.working_set(0, settings.seed), random)
         learner, crops = kind(network, dataset.device), Crops(labels, random)

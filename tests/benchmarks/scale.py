@@ -70,7 +70,7 @@ def measured(command, environment, folder):
             )
             memory = max(memory, sum(map(int, sizes.stdout.split())))
             with suppress(FileNotFoundError):
-                files = *folder.glob("tmp/floewise-*/*"), *folder.glob(".*.partial/*")
+                files = *folder.glob("tmp/floewise-*/**/*"), *folder.glob(".*.partial/*")
                 disk = max(disk, sum(file.stat().st_size for file in files))
             with suppress(subprocess.TimeoutExpired):
                 process.wait(0.25)
@@ -152,8 +152,8 @@ def others(install):
         archive = shutil.make_archive(str(install.folder / "ew"), "zip", install.folder, safe.name)
         figures = ours(install, "preparescene", INPUT=archive, OUTPUT="s1.tif")
         yield "preparescene, a zipped EW product", *figures
-    bags = list(views_with_bags(install.folder, 100))
-    for count in (10, 100):
+    bags = list(views_with_bags(install.folder, 500))
+    for count in (10, 500):
         figures = ours(install, "train", BAGS=bags[:count], EFFORT=0, **MODEL)
         yield f"train on {count} of the largest scenes, quick", *figures
     make_inputs(install.folder, MIDDLE_SIDE, labels=5000)

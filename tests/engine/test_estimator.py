@@ -9,6 +9,7 @@ from sklearn.exceptions import NotFittedError
 
 import floewise
 from floewise.plugin.core.packages import ENGINE_PACKAGES
+from floewise.plugin.engine.models.unet import UNet
 from floewise.tests.arrays import classify, simulated_fields
 from floewise.tests.paths import FIXTURES, ROOT
 
@@ -78,3 +79,4 @@ def test_pip_installs_a_package_that_needs_neither_qgis_nor_gdal(tmp_path):
     command = [sys.executable, "-c", code, FIXTURES / "v1" / "unet.floewise"]
     printed = subprocess.check_output(command, cwd=tmp_path, text=True)
     assert printed.strip() == f"{tmp_path / 'floewise' / '__init__.py'} ['water', 'ice']"
+    assert (tmp_path / "floewise" / UNet.PRETRAINED.relative_to(ROOT)).exists()

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Callable
+from pathlib import Path
 
+import safetensors.torch
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -26,6 +28,7 @@ class UNet(nn.Module):
 
     halo = 32
     cpu_tile = 512
+    PRETRAINED = Path(__file__).with_name("unet.safetensors")  # made by tools/pretrain.py
 
     def __init__(self, bands: int, classes: int) -> None:
         super().__init__()
@@ -37,6 +40,20 @@ class UNet(nn.Module):
         self.up_quarter = _block(48, 32)
         self.up_half = _block(32, 32)
         self.head = nn.Conv2d(32, 4 * classes, 1)
+
+    @torch.no_grad()
+    def load_pretrained(self) -> None:
+        """Start from weights that denoise two bands. The head and further bands stay random."""
+        weights = safetensors.torch.load(self.PRETRAINED.read_bytes())
+        stem, own = weights.pop("stem.0.weight"), self.get_parameter("stem.0.weight")
+        own[:, :2] = stem if own.shape[1] > 1 else stem.sum(1, keepdim=True)
+        self.load_state_dict(weights, strict=False)
+
+    def inner_and_outer(self) -> tuple[list[Tensor], list[Tensor]]:
+        """Give the kernels between the stem and the head, and all the other parameters."""
+        named = dict(self.named_parameters())
+        inner = [n for n, p in named.items() if p.ndim == 4 and n.startswith(("down", "up"))]
+        return [named.pop(name) for name in inner], list(named.values())
 
     def features(self, x: Tensor) -> Tensor:
         """(n, bands, h, w), with sides that 8 divides, to (n, 32, h / 2, w / 2)."""

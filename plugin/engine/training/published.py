@@ -80,7 +80,7 @@ def fit_published(
     reporter: Reporter,
     checkpoint: Checkpoint,
     *,
-    pretrained: bool = False,
+    adapting: bool = False,
 ) -> Fit:
     """Train `network` in place, leaving it as it was at its least validation error."""
     total = min(PATCHES_PER_SCENE * samples.scene_count, MOST_PATCHES)
@@ -96,9 +96,9 @@ def fit_published(
     def relabel() -> Tensor:
         return published_labels(learner.logits(points), bag, samples.lower, samples.upper)
 
-    stochastic_epochs = 0 if pretrained else STOCHASTIC_EPOCHS
+    stochastic_epochs = 0 if adapting else STOCHASTIC_EPOCHS
     probabilities = samples.tensor(samples.bounds.central())[bag]
-    labels = relabel() if pretrained else torch.multinomial(probabilities, 1)[:, 0]
+    labels = relabel() if adapting else torch.multinomial(probabilities, 1)[:, 0]
     weights = list(network.state_dict().values())
     best_weights = [array.clone() for array in weights]
     state = [*weights, *best_weights, *learner.velocities, labels]

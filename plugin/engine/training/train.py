@@ -69,6 +69,8 @@ def train(
         network = (
             new_network(method, *shape) if is_network else TextureMachine(*shape, settings.features)
         )
+        if isinstance(network, UNet):
+            network.load_pretrained()
     else:
         method, known, network = start.method, np.array(start.learnt), start.to_build_on()
         conversions = [
@@ -90,14 +92,14 @@ def train(
         (part for shard in shards for part in vars(shard.read()).values()),
         [*vars(dataset.bounds).values(), *weights, settings, device.where],
     )
-    checkpoint, pretrained = Checkpoint(*checkpoints, inputs), start is not None
+    checkpoint, adapting = Checkpoint(*checkpoints, inputs), start is not None
     network.to(device.where)
     if isinstance(network, UNet):
-        fit = fit_unet(network, dataset, settings, reporter, checkpoint, pretrained=pretrained)
+        fit = fit_unet(network, dataset, settings, reporter, checkpoint, adapting=adapting)
     else:  # These learn from so few pixels that one working set is plenty.
         samples, rng = dataset.working_set(0, settings.seed), np.random.default_rng(settings.seed)
         if isinstance(network, PatchNetwork):
-            fit = fit_published(network, samples, rng, reporter, checkpoint, pretrained=pretrained)
+            fit = fit_published(network, samples, rng, reporter, checkpoint, adapting=adapting)
         elif labelled.any():
             raise UserError(tr("The baselines learn from bags alone. Leave the labels out."))
         else:

@@ -43,6 +43,25 @@ def test_the_unet_sees_no_further_than_its_halo_and_folds_exactly():
     assert torch.allclose(network.dense(torch.float32)(image[..., near, near]), whole, atol=1e-5)
 
 
+@pytest.mark.parametrize("bands", [1, 2, 3])
+def test_the_pretrained_features_see_a_faint_line_through_noise(bands):
+    """One linear map of them finds it in other noise, better than one of random features."""
+    line = ((torch.arange(64) % 16) // 2 == 3).float().expand(8, 1, 64, 64)
+    images, wanted = line + 0.8 * torch.randn(8, bands, 64, 64), line[..., ::2, ::2]
+
+    def error(network):
+        features = functional.pad(network.features(images).detach().movedim(1, -1), (0, 1), value=1)
+        known, other = (part.flatten(0, 2) for part in features.chunk(2))
+        target = wanted[:4].reshape(-1, 1)
+        weights = torch.linalg.solve(known.T @ known + 0.01 * torch.eye(33), known.T @ target)
+        return (other @ weights - target).square().mean()
+
+    network = new_network(Method.UNET, bands, 2)
+    at_random = error(network)
+    network.load_pretrained()
+    assert error(network) < 0.7 * at_random
+
+
 def test_gaps_take_the_mean_of_valid_pixels_nearby():
     image = torch.randn(1, 2, 40, 40)
     image[..., 15:] = torch.nan

@@ -34,12 +34,12 @@ def fit_unet(
     reporter: Reporter,
     checkpoint: Checkpoint,
     *,
-    pretrained: bool = False,
+    adapting: bool = False,
 ) -> Fit:
     """Train `network` in place. The E-step consults, and the result is, its running average."""
     device, processes = dataset.device, dataset.device.processes
     learner = CropLearner(network, device)
-    fine_tuning = 2 if pretrained else 1
+    fine_tuning = 2 if adapting else 1
     rounds, steps = schedule(settings.effort, dataset)
     rounds = -(-rounds // fine_tuning)
 
@@ -93,10 +93,10 @@ def fit_unet(
 
 
 def schedule(effort: Effort, dataset: Dataset) -> tuple[int, int]:
-    """Rounds, and the steps in each: more for more pixels, up to four times."""
+    """Rounds, and the steps in each: more as the root of the pixels."""
     rounds, steps = _ROUNDS_AND_STEPS[effort]
     scale = np.sqrt(dataset.sizes.sum() / _PIXELS_AT_USUAL_LENGTH)
-    return rounds, round(steps * float(np.clip(scale, 1, 4)))
+    return rounds, round(steps * max(float(scale), 1))
 
 
 def rate_scale(step: int, steps: int) -> float:

@@ -13,7 +13,7 @@ from ...models.unet import UNet
 from .crops import Crops
 from .muon import Muon
 
-_MUON_RATE = 0.02
+_MUON_RATE = 0.008
 _ADAM_RATE = 0.01
 _EMA_RATE = 0.06
 
@@ -27,10 +27,8 @@ class CropLearner:
         self.loss = torch.zeros((), device=device.where)
 
         self._device, self._parallel = device, device.processes.parallel(network)
-        named = dict(network.named_parameters())
-        inner = [n for n, p in named.items() if p.ndim == 4 and n.startswith(("down", "up"))]
-        self._muon = Muon([named.pop(name) for name in inner], device.training_dtype)
-        self._outer: list[Tensor] = list(named.values())
+        inner, self._outer = network.inner_and_outer()
+        self._muon = Muon(inner, device.training_dtype)
         self._moments = [[torch.zeros_like(p) for p in self._outer] for _ in range(2)]
         self._live, self._averaged = (
             [array for array in each.state_dict().values() if array.is_floating_point()]
