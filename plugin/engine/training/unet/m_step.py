@@ -13,7 +13,7 @@ from ...models.unet import UNet
 from .crops import Crops
 from .muon import Muon
 
-_MUON_RATE = 0.008
+_MUON_RATE = 0.007
 _ADAM_RATE = 0.01
 _EMA_RATE = 0.06
 
