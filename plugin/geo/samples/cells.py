@@ -20,6 +20,7 @@ _SPARSE_CORE = 64
 _PROBES = 4  # across a sparse cell, to find the bags in it
 _CELLS_IN_A_DRAW = 16
 _SHARDS_AT_ONCE = 16
+_MOST_OVER_FAIR = 16  # times an equal share of the cells, for one scene
 _PURE = 0.9  # of one class, as in open water
 
 
@@ -68,11 +69,14 @@ def choose_cells(
     most = most_chips(budget, _SPARSE_CORE)
     in_a_shard = most_chips(WORKING_BYTES // _SHARDS_AT_ONCE, _SPARSE_CORE)
     fair = max(most // len(scenes), 1)
+    # Labelled cells come first, up to half of all.
+    for_labels = min(most // max(sum(map(bool, labels)), 1), _MOST_OVER_FAIR * fair) // 2 + 1
     draws = []
     for found, grid, labelled, claim in zip(scenes, grids, labels, own_claims):
         reporter.check_canceled()
-        own = _draws(found, grid, labelled, claim, fair, rng)
-        draws.append(_before(own, own.urgency, _SHARDS_AT_ONCE * fair))  # This bounds the memory.
+        own = _draws(found, grid, claim, min(_CELLS_IN_A_DRAW, fair), rng)
+        own = _Draws(*map(np.concatenate, zip(_label_draws(labelled, for_labels, rng), own)))
+        draws.append(_before(own, own.urgency, _MOST_OVER_FAIR * fair))
     urgency = np.sort(np.concatenate([own.urgency for own in draws]))
     draws = [_before(own, urgency, most) for own in draws]
     return [
@@ -99,17 +103,12 @@ def _holds_everywhere(bounds: Bounds) -> np.ndarray:
 
 
 def _draws(
-    found: SceneBags,
-    grid: Grid,
-    labelled: LabelledPixels,
-    claims: np.ndarray,
-    fair: int,
-    rng: np.random.Generator,
+    found: SceneBags, grid: Grid, claims: np.ndarray, in_a_draw: int, rng: np.random.Generator
 ) -> _Draws:
-    """Sample each bag in proportion to its claim. A scene's `fair` share is so many cells.
+    """Sample each bag in proportion to its claim.
 
     One cell of a mixed bag may be all ice or all water, so such a bag is drawn many cells at a
-    time, from all over it. Labelled cells come first, up to half of the fair share.
+    time, from all over it.
     """
     owner, across = _bags_touching(found, grid, _SPARSE_CORE // _PROBES), grid.width
     rows, columns = np.nonzero(owner != NOTHING)
@@ -117,17 +116,20 @@ def _draws(
     pairs = rng.permutation(np.unique(cell * len(claims) + owner[rows, columns]))
     cell, bag = np.divmod(pairs[np.argsort(pairs % len(claims), kind="stable")], len(claims))
     rank = np.arange(len(bag)) - np.searchsorted(bag, bag)
-    at_once = np.where(_holds_everywhere(bounds_of(found.bags)), 1, min(_CELLS_IN_A_DRAW, fair))
+    at_once = np.where(_holds_everywhere(bounds_of(found.bags)), 1, in_a_draw)
     at_once = np.minimum(at_once, np.bincount(bag, minlength=len(claims)))
     urgency = (rank // at_once[bag] + rng.random(len(claims))[bag]) * (at_once / claims)[bag]
-
-    clicked = np.unique(labelled.rows // _SPARSE_CORE * across + labelled.columns // _SPARSE_CORE)
-    clicked = rng.permutation(clicked)[: fair // 2 + 1]
-    urgency = np.append(-rng.random(len(clicked)), urgency)
-    bag, cell = np.append(np.full(len(clicked), NOTHING), bag), np.append(clicked, cell)
+    urgency[urgency == urgency.min(initial=np.inf)] *= 1e-9  # No scene is left out.
     order = urgency.argsort()
-    corners = np.stack(np.divmod(cell[order].astype(int), across), 1) * _SPARSE_CORE
+    corners = np.stack(np.divmod(cell[order], across), 1) * _SPARSE_CORE
     return _Draws(urgency[order], bag[order], corners)
+
+
+def _label_draws(labelled: LabelledPixels, most: int, rng: np.random.Generator) -> _Draws:
+    """They are more urgent than any of a bag's."""
+    cells = np.unique(np.stack([labelled.rows, labelled.columns], 1) // _SPARSE_CORE, axis=0)
+    corners = _SPARSE_CORE * rng.permutation(cells.astype(int))[:most]
+    return _Draws(np.sort(-rng.random(len(corners))), np.full(len(corners), NOTHING), corners)
 
 
 def _before(draws: _Draws, urgency: np.ndarray, count: int) -> _Draws:

@@ -76,3 +76,13 @@ def test_a_small_bag_is_sampled_beside_a_large_one(scene):
     bags = [Bag(0, scene.grid.outline(part), MIXED, MIXED, "") for part in parts]
     shards = sampled([SceneBags(scene, "abc", bags)] * 4, 400)
     assert set(np.concatenate([np.unique(shard.bag) for shard in shards])) == set(range(-1, 8))
+
+
+def test_one_labelled_scene_among_many_keeps_its_clicks_and_a_tiny_scene_is_not_lost(scene):
+    places = np.arange(20) * 70
+    labels = [LabelledPixels(places, places, np.ones(20, np.uint8))] + [NO_LABELS] * 19
+    corner = scene.grid.outline(scene.grid.whole._replace(width=4, height=4))
+    tiny = SceneBags(scene, "abc", [Bag(0, corner, WATER, WATER, "")])
+    shards = sampled([charted(scene, WATER, WATER, ICE, ICE)] * 19 + [tiny], 200, labels)
+    assert (shards[0].label == 1).sum() == 20
+    assert [shard.scene_number for shard in shards] == list(range(20))
