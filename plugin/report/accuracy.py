@@ -133,7 +133,7 @@ def cross_validation_report(
     page.text(tr("Bars are over all folds, and dots are single folds."))
     for key, title in measures:
         scale, unit = (1, "km") if key == "edge_distance" else (100, "%")
-        with page.plots(1, title) as (axes,):
+        with page.plots(1, title, size=(6.5, 0.9 + 0.5 * len(methods))) as (axes,):
             axes.barh(methods, [scale * pooled(method, key) for method in methods], alpha=0.6)
             for position, method in enumerate(methods):
                 values = scale * folds(method, key)[0]

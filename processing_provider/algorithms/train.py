@@ -38,8 +38,8 @@ class Train(Algorithm):
                 "The report shows how learning went, and the polygons that the imagery contradicts."
             ),
             tr(
-                "To train on other machines instead, name a job folder under the advanced "
-                "parameters, and run its train.py there with torchrun."
+                "To train on other machines instead, name a job folder. Copy it there, and run "
+                "its train.py with torchrun."
             ),
         ]
 
@@ -52,7 +52,7 @@ class Train(Algorithm):
             *parameters.training_options(),
             parameters.model_output(by_default=True),
             parameters.report(),
-            parameters.advanced(job),
+            job,
         ]
 
     def work(self, run: Run) -> None:
