@@ -19,7 +19,7 @@ _GAIN_JITTER = 0.1
 _CENTRES = 200_000
 _MIX_CELLS = (8, 2, 1)
 _MASK_THRESHOLD = 0.5
-_GAP_SHARE = 3 / 16  # of the crops
+_GAP_CROPS = 6
 _LABELLED_SHARE = 0.25  # of the crops, and of the loss
 _HEAVIEST_LABEL = 200.0
 
@@ -30,9 +30,6 @@ class Crops:
     def __init__(self, labels: SoftLabels, rng: np.random.Generator) -> None:
         self._labels, self._samples = labels, labels.samples
         samples = self._samples
-        # Two processors share a batch, and more enlarge it. Half a batch is no quicker on a GPU.
-        is_shared = samples.device.is_cpu and samples.device.processes.count > 1
-        self._count = BATCH // 2 if is_shared else BATCH
         # The wider a bag's ranges, the more its labels only repeat the network.
         certainty = np.maximum(1 - samples.bounds.width(), 0.3) ** 2
         self._weights = samples.tensor(certainty * (samples.sizes > 0))
@@ -51,28 +48,28 @@ class Crops:
 
         pixels = gather(samples.pixels, index)
         # CutMix-style masks make edges whose place is known, though no bag tells of one.
-        fields = [self._smooth_noise(self._count, cells) for cells in _MIX_CELLS]
+        fields = [self._smooth_noise(BATCH, cells) for cells in _MIX_CELLS]
         swapped = torch.cat([f[n :: len(fields)] for n, f in enumerate(fields)]) > _MASK_THRESHOLD
         pixels = torch.where(swapped, pixels.roll(1, 0), pixels)
         labels = torch.where(swapped, labels.roll(1, 0), labels)
         # Filled gaps are as smooth as water, so the network must learn to look past them.
-        gap = self._smooth_noise(round(_GAP_SHARE * self._count), 2) > 0.3
+        gap = self._smooth_noise(_GAP_CROPS, 2) > 0.3
         pixels[-len(gap) :] = fill(pixels[-len(gap) :].float(), gap)
         labels[-len(gap) :] *= ~gap
         return self.jittered(pixels), labels
 
     def indices(self) -> Tensor:
         """Draw the flat indices (n, h, w) of some crops, turned and mirrored at random."""
-        side, centres = self._samples.side, self._pick(self._centres, self._count)
+        side, centres = self._samples.side, self._pick(self._centres, BATCH)
         if len(self._samples.labelled):
-            count = round(_LABELLED_SHARE * self._count)
+            count = round(_LABELLED_SHARE * BATCH)
             centres[:count] = self._pick(self._samples.labelled, count)
         place = torch.stack([centres // side % side, centres % side]) - CROP // 2
         place += torch.randint(-CROP // 4, CROP // 4 + 1, place.shape, device=place.device)
         # Margins have no labels, so a crop takes in little of them.
         top, left = place.clamp(MARGIN - 4, side - CROP - MARGIN + 4)
         corner = centres // side**2 * side**2 + top * side + left
-        return corner[:, None, None] + self._pick(self._turns, self._count)
+        return corner[:, None, None] + self._pick(self._turns, BATCH)
 
     def jittered(self, pixels: Tensor) -> Tensor:
         """Change each crop's brightness, in all bands and in each."""

@@ -42,6 +42,9 @@ def fit_unet(
     fine_tuning = 2 if adapting else 1
     rounds, steps = schedule(settings.effort, dataset)
     rounds = -(-rounds // fine_tuning)
+    # Each process adds a batch to a step. Two need half the steps, but more cannot do with fewer.
+    speedup = min(processes.count, 2)
+    steps, rate = -(-steps // speedup), speedup**0.5 / fine_tuning
 
     def working_set(turn: int) -> tuple[SoftLabels, Callable[[], None]]:
         rng = np.random.default_rng([settings.seed, turn])
@@ -61,7 +64,7 @@ def fit_unet(
             torch.manual_seed(hash((settings.seed, stage, processes.rank)))
         learner.loss.zero_()
         for count in range(stage * steps, (stage + 1) * steps):
-            learner.rate_scale.fill_(rate_scale(count, rounds * steps) / fine_tuning)
+            learner.rate_scale.fill_(rate * rate_scale(count, rounds * steps))
             step()
             if count % 15 == 0:
                 reporter.progress(count / (rounds * steps))
