@@ -153,9 +153,8 @@ def others(install):
         figures = ours(install, "preparescene", INPUT=archive, OUTPUT="s1.tif")
         yield "preparescene, a zipped EW product", *figures
     bags = list(views_with_bags(install.folder, 500))
-    for count in (10, 500):
-        figures = ours(install, "train", BAGS=bags[:count], EFFORT=0, **MODEL)
-        yield f"train on {count} of the largest scenes, quick", *figures
+    figures = ours(install, "train", BAGS=bags, EFFORT=0, **MODEL)
+    yield "train on 500 of the largest scenes, quick", *figures
     make_inputs(install.folder, MIDDLE_SIDE, labels=5000)
     figures = ours(install, "mapfromlabels", **JOBS["mapfromlabels"])
     yield f"mapfromlabels, {MIDDLE_SIDE:,} square, ten times the labels", *figures
