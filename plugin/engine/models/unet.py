@@ -44,7 +44,7 @@ class UNet(nn.Module):
     @torch.no_grad()
     def load_pretrained(self) -> None:
         """Start from weights that denoise two bands. The head and further bands stay random."""
-        weights = safetensors.torch.load(self.PRETRAINED.read_bytes())
+        weights = safetensors.torch.load_file(self.PRETRAINED)
         stem, own = weights.pop("stem.0.weight"), self.get_parameter("stem.0.weight")
         own[:, :2] = stem if own.shape[1] > 1 else stem.sum(1, keepdim=True)
         self.load_state_dict(weights, strict=False)
