@@ -88,9 +88,7 @@ class Outputs:
 
     def is_named(self, name: str) -> bool:
         """Tell whether a file is wanted under a lasting name, as a dialog's default is not."""
-        given = self._given.get(name)
-        if isinstance(given, QgsProcessingOutputLayerDefinition):
-            given = given.sink.valueAsString(self._context.expressionContext())[0]
+        given = self._as_given(name)
         return given not in (None, "", "TEMPORARY_OUTPUT") and not is_temporary(str(given))
 
     def origin_paths(self) -> dict[str, Any]:
@@ -116,9 +114,7 @@ class Outputs:
 
     def layer(self, name: str) -> str | None:
         """Claim a vector layer. Returns its file, unless it is temporary or on a server."""
-        given = self._given.get(name)
-        if isinstance(given, QgsProcessingOutputLayerDefinition):
-            given = given.sink.valueAsString(self._context.expressionContext())[0]
+        given = self._as_given(name)
         is_named = isinstance(given, str) and given not in ("", "TEMPORARY_OUTPUT")
         if not is_named or str(given).startswith("memory:"):
             return None
@@ -176,6 +172,13 @@ class Outputs:
         copy_raster(scene.stored, self._staging.stage(copy))
         reporter.info(tr("The scene is temporary, so a copy is kept as {path}.", path=copy))
         return copy
+
+    def _as_given(self, name: str) -> object:
+        """Give a destination as the user wrote it, before QGIS makes up a temporary name."""
+        given = self._given.get(name)
+        if isinstance(given, QgsProcessingOutputLayerDefinition):
+            given = given.sink.valueAsString(self._context.expressionContext())[0]
+        return given
 
     def _claim(self, name: str, destination: str) -> str | None:
         if not destination:
